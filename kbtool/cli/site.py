@@ -23,6 +23,9 @@ def site(
     title: Annotated[
         str | None, typer.Option(metavar="TEXT", help="The site's name. Default: the title of the README.")
     ] = None,
+    include_ignored: Annotated[
+        bool, typer.Option("--include-ignored", help="Also publish the files that git ignores.")
+    ] = False,
     serve: Annotated[bool, typer.Option("--serve", help="Then serve it, to this machine only.")] = False,
     port: Annotated[
         int, typer.Option(min=0, max=65535, metavar="N", help="For --serve; 0 takes a free one.")
@@ -36,9 +39,13 @@ def site(
         raise KbtoolError("--port is for --serve. Add --serve, or leave --port out.")
     record = options.current_record()
     with delayed_progress("Building the site") as progress:
-        built = build_site(record.knowledge, folder, title, progress)
+        built = build_site(record.knowledge, folder, title, progress, include_ignored=include_ignored)
     removed = f", and removed {counted(built.removed, 'old file')}" if built.removed else ""
     remark(f"Wrote {counted(built.pages, 'page')}{removed}.")
+    if built.ignored:
+        count = counted(len(built.ignored), "file")
+        remark(f"Left out {count} that git ignores, which --include-ignored would publish:")
+        remark("\n".join(f"  {plain(path)}" for path in built.ignored))
     if not serve:
         print(plain(str(built.folder / "index.html")))
         return

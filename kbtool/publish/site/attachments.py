@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 import shutil
+from collections.abc import Container
 from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
@@ -24,6 +25,7 @@ class Sort(Enum):
     MARKDOWN = auto()  # becomes a page, and has no copy, which would hold its comments
     TEXT = auto()  # is shown in a page, and copied as .txt
     DATA = auto()  # is copied as .bin
+    IGNORED = auto()  # by git, so it has neither copy nor page
 
 
 class Attachment(NamedTuple):
@@ -46,10 +48,11 @@ class Attachment(NamedTuple):
 
 
 class Attachments:
-    def __init__(self, root: Path, site_folder: Path, addresses: Addresses) -> None:
+    def __init__(self, root: Path, site_folder: Path, addresses: Addresses, ignored: Container[str]) -> None:
         self._root = root
         self._site_folder = site_folder
         self._addresses = addresses
+        self._ignored = ignored
         self._linked: set[Attachment] = set()
 
     def link(self, path: str) -> Attachment | None:
@@ -60,6 +63,9 @@ class Attachments:
         stem, suffix = posixpath.splitext(path.lower())
         if sort is Sort.MARKDOWN and "/_" in f"/{stem}":
             return None  # a draft, which the record skips too
+        if path in self._ignored:
+            self._linked.add(Attachment(path, Sort.IGNORED, "", ""))
+            return None
         if sort not in (Sort.PICTURE, Sort.PDF):
             suffix = ".bin" if sort is Sort.DATA else ".txt"
         page = self._addresses.of_file(path) if sort in (Sort.MARKDOWN, Sort.TEXT) else ""

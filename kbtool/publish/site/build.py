@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 
 from kbtool.cores import in_batches
 from kbtool.graph.knowledge import Knowledge
-from kbtool.index.plain import plain
 from kbtool.index.snapshot import Progress, Snapshot
 from kbtool.publish.site import overview, search
-from kbtool.publish.site.attachments import Attachment
+from kbtool.publish.site.attachments import Attachment, Sort
 from kbtool.publish.site.backlinks import Mention, mentions_in
 from kbtool.publish.site.context import Site
 from kbtool.publish.site.folder import SiteFolder
+from kbtool.publish.site.ignored import Ignored
 from kbtool.publish.site.pages import write_attachment, write_page
 
 _BATCH_SIZE = 10 * search.CHUNK_SIZE
@@ -28,6 +28,7 @@ class Built(NamedTuple):
     folder: Path
     pages: int
     removed: int  # files of an earlier build
+    ignored: list[str]  # the files that are left out only because git ignores them
 
 
 class _Order(NamedTuple):
@@ -35,7 +36,11 @@ class _Order(NamedTuple):
 
     root: Path
     folder: Path
-    title: str
+    title: str | None
+    include_ignored: bool
+
+    def site(self, knowledge: Knowledge) -> Site:
+        return Site(knowledge, self.folder, self.title, () if self.include_ignored else Ignored(self.root))
 
 
 class _Read(NamedTuple):
@@ -48,23 +53,21 @@ _open_sites: dict[_Order, Site] = {}  # a forked worker inherits its parent's
 
 
 def build_site(
-    knowledge: Knowledge, path: Path | None = None, title: str | None = None, progress: Progress | None = None
+    knowledge: Knowledge,
+    path: Path | None = None,
+    title: str | None = None,
+    progress: Progress | None = None,
+    *,
+    include_ignored: bool = False,
 ) -> Built:
     """Write the site to `path`, by default `site/` at the record's root."""
     folder = SiteFolder(path or knowledge.root / "site", knowledge.root, knowledge.schema)
-    order = _Order(knowledge.root, folder.path, title or _default_title(knowledge))
-    site = _open_sites[order] = Site(knowledge, folder.path, order.title)
+    order = _Order(knowledge.root, folder.path, title, include_ignored)
+    site = _open_sites[order] = order.site(knowledge)
     try:
-        pages = _Build(site, order, folder, progress).run()
+        return _Build(site, order, folder, progress).run()
     finally:
         del _open_sites[order]
-    return Built(folder.path, pages, folder.finish())
-
-
-def _default_title(knowledge: Knowledge) -> str:
-    sources = knowledge.snapshot.sources.values()
-    readme = next((each for each in sources if each.path.lower() == "readme.md"), None)
-    return plain(readme.title) if readme and readme.title != readme.path else knowledge.root.name
 
 
 class _Build:
@@ -76,7 +79,7 @@ class _Build:
         self._paths = list(site.knowledge.snapshot.sources)
         self._done = 0
 
-    def run(self) -> int:
+    def run(self) -> Built:
         site, folder = self._site, self._folder
         assets = {f"assets/{asset.name}": asset for asset in files(__package__).joinpath("static").iterdir()}
         pages = [*overview.PAGES, *map(site.addresses.of_file, self._paths)]
@@ -91,7 +94,10 @@ class _Build:
             linked |= attachments
             self._advance(_READING_SHARE - 1)
         overview.write_overviews(site, search_index)
-        return len(pages) + self._attach(linked)
+        linked = self._attach(linked)
+        pages += [each.page for each in linked if each.page]
+        ignored = site.left_out | {each.path for each in linked if each.sort is Sort.IGNORED}
+        return Built(folder.path, len(pages), folder.finish(), sorted(ignored))
 
     def _read(self) -> tuple[dict[str, list[Mention]], dict[str, Any]]:
         mentions: dict[str, list[Mention]] = defaultdict(list)
@@ -108,8 +114,8 @@ class _Build:
         search.write_shards(self._folder.path, postings, shards)
         return mentions, search.describe_index(self._site.knowledge, shards, digest.hexdigest()[:12])
 
-    def _attach(self, linked: set[Attachment]) -> int:
-        """Copy the linked files, and those that they link to in turn. Returns how many pages that made."""
+    def _attach(self, linked: set[Attachment]) -> set[Attachment]:
+        """Copy the linked files, and those that they link to in turn. Returns them all."""
         site = self._site
         done: set[Attachment] = set()
         while linked := (linked | site.attachments.take_linked()) - done:
@@ -120,7 +126,7 @@ class _Build:
                 if attachment.page:
                     write_attachment(site, attachment)
             done |= linked
-        return sum(bool(attachment.page) for attachment in done)
+        return done
 
     def _advance(self, shares: int) -> None:
         total = len(self._paths) * _READING_SHARE
@@ -131,7 +137,7 @@ class _Build:
 
 def _site_for(order: _Order) -> Site:
     if order not in _open_sites:
-        _open_sites[order] = Site(Knowledge(Snapshot(order.root)), order.folder, order.title)
+        _open_sites[order] = order.site(Knowledge(Snapshot(order.root)))
     return _open_sites[order]
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -25,12 +27,15 @@ from kbtool.schema.codes import is_remote
 
 
 class Site:
-    def __init__(self, knowledge: Knowledge, folder: Path, title: str) -> None:
-        self.knowledge = knowledge
+    def __init__(
+        self, knowledge: Knowledge, folder: Path, title: str | None, ignored: Container[str]
+    ) -> None:
+        self.left_out = {path for path in knowledge.snapshot.sources if path in ignored}
+        self.knowledge = knowledge = _without(knowledge, self.left_out)
         self.folder = folder
-        self.title = title
+        self.title = title or _default_title(knowledge)
         self.addresses = Addresses(knowledge)
-        self.attachments = Attachments(knowledge.root, folder, self.addresses)
+        self.attachments = Attachments(knowledge.root, folder, self.addresses, ignored)
         self.badges = Badges(knowledge)
         self.citations = Citations(knowledge, self.addresses, self.attachments)
         self.renderer = Renderer(knowledge, self.citations, self.attachments, self._assess)
@@ -102,3 +107,19 @@ class Site:
             "SCOPES": SCOPES,
         }
         return environment
+
+
+def _without(knowledge: Knowledge, paths: set[str]) -> Knowledge:
+    """The record as a clone that lacks these files has it, so that no list, graph or backlink quotes them."""
+    if not paths:
+        return knowledge
+    snapshot = copy(knowledge.snapshot)
+    snapshot.sources = {path: source for path, source in snapshot.sources.items() if path not in paths}
+    snapshot.prose = {path: snapshot.prose[path] for path in snapshot.sources}
+    return Knowledge(snapshot)
+
+
+def _default_title(knowledge: Knowledge) -> str:
+    sources = knowledge.snapshot.sources.values()
+    readme = next((each for each in sources if each.path.lower() == "readme.md"), None)
+    return plain(readme.title) if readme and readme.title != readme.path else knowledge.root.name
