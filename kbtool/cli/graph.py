@@ -9,7 +9,7 @@ import typer
 
 from kbtool.cli import options
 from kbtool.graph.views import Outlook
-from kbtool.publish.notations import Notation
+from kbtool.publish.notations import Notation, stream_record
 
 
 def graph(
@@ -40,8 +40,10 @@ def graph(
     with --relation, shows its neighbourhood: its links both ways. The SVG picture folds what would not
     stay legible; the other formats hold everything."""
     notation = Notation.JSON if json else form
-    text = options.current_record().draw(
-        code, notation, depth=depth, relation=relation, view=view, file=output
-    )
+    record = options.current_record()
+    if code is None and depth is None and not (relation or view):
+        stream_record(record.knowledge, notation, output)
+        return
+    text = record.draw(code, notation, depth=depth, relation=relation, view=view, file=output)
     if output is None:
         sys.stdout.write(text)

@@ -5,7 +5,9 @@ import networkx
 import pydot
 import pytest
 
+from kbtool.graph.views import Tie, select_view
 from kbtool.index.plain import plain
+from kbtool.publish.notations import Notation
 
 
 def nodes(folder, *arguments):
@@ -95,3 +97,19 @@ def test_no_title_breaks_mermaid(folder, awkward_title):
     assert not set(re.sub(r"#\d+;", "", label)) & set('"<>[]{}|`*%$&#;\\')
     shown = re.sub(r"#(\d+);", lambda code: chr(int(code[1])), label)
     assert plain(awkward_title).replace(" ", "") in shown.replace(" ", "")
+
+
+@pytest.mark.parametrize("form", list(Notation))
+def test_the_command_streams_the_same_whole_record_that_python_returns(argued, form):
+    assert argued.run("graph", "--format", form).stdout == argued.open().draw(format=form)
+
+
+def test_streaming_the_record_counts_each_edge_as_a_view_does_without_making_one(folder, monkeypatch):
+    folder.note("NOTE-001", "C1 | x | weak | y", body="LIT-001, LIT-002 and LIT-001")
+    folder.document("NOTE-001-twin", "paper: LIT-001", "LIT-001")
+    folder.document("LIT-002", "extends: LIT-001", "NOTE-001#C1")
+    expected = select_view(folder.open().knowledge, None).edges()
+    monkeypatch.delattr("kbtool.publish.notations.select_view")
+    edges = [Tie(**edge) for edge in folder.json("graph")["edges"]]
+    assert (len(edges), set(edges)) == (len(expected), set(expected))
+    assert Tie("NOTE-001", "cites", "LIT-001", 3) in edges
