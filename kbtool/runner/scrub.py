@@ -16,22 +16,17 @@ _SECRET_NAME = re.compile(
 _SHORTEST_SECRET = 6
 _URL_LOGIN = re.compile(r"(?<=://)[^/\s@]{1,500}@")
 _FOLDERS = re.compile(
-    r"(?:(?<![\w.~>/…)\]}*-])(?<!:/)/|(?<=file://)/|\b[A-Za-z]:\\)"
-    r"(?:[\w.@+~-][\w.@+~ -]{0,200}[/\\]){1,40}"
+    r"(?:(?<![\w.~>/…)\]}*-])(?<!:/)/|(?<=file://)/|\b[A-Za-z]:\\{1,2}"
+    # A share on Windows. Python doubles each backslash of a path that it quotes, as in an OSError.
+    r"|(?<![\w\\])(?:\\{4}|\\{2}(?=[\w.-]+\\(?!\\))))"
+    r"(?:[\w.@+~-][\w.@+~ -]{0,200}(?:/|\\{1,2})){1,40}"
 )
 _ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def scrub(text: str, *, root: Path, out: Path) -> str:
     text = _ESCAPES.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
-    secrets = {
-        value: f"<{name}>"
-        for name, value in os.environ.items()
-        if len(value) >= _SHORTEST_SECRET and _SECRET_NAME.search(name.upper())
-    }
-    for secret in sorted(secrets, key=len, reverse=True):
-        text = text.replace(secret, secrets[secret])
-    text = _URL_LOGIN.sub("<login>@", text)
+    text = _URL_LOGIN.sub("<login>@", without_secrets(text))
     names = {Path.home(): "~", root: ".", PACKAGE: "kbtool", out: "<out>"}
     names |= dict.fromkeys(LIBRARY_FOLDERS, "<lib>")
     for folder in sorted(names, key=lambda folder: len(folder.parts), reverse=True):
@@ -43,6 +38,18 @@ def scrub(text: str, *, root: Path, out: Path) -> str:
         kept += [text[position : match.start()], "…/" if length else match[0][0]]
         position = match.start() + (length or 1)
     return "".join([*kept, text[position:]])
+
+
+def without_secrets(text: str) -> str:
+    """With the name of each secret in this process's environment in place of its value."""
+    secrets = {
+        value: f"<{name}>"
+        for name, value in os.environ.items()
+        if len(value) >= _SHORTEST_SECRET and _SECRET_NAME.search(name.upper())
+    }
+    for secret in sorted(secrets, key=len, reverse=True):
+        text = text.replace(secret, secrets[secret])
+    return text
 
 
 def _folder_length(text: str, *, quoted: bool) -> int:

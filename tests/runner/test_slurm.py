@@ -10,8 +10,8 @@ from kbtool.runner import slurm
 from tests.evidence.checks import add_check, check, eventually, run_files, start, verdicts
 
 
-def queue():
-    return subprocess.run(["squeue", "--noheader"], capture_output=True, text=True, check=True).stdout
+def queue(*options):
+    return subprocess.check_output(["squeue", "--noheader", *options], text=True)
 
 
 @pytest.mark.slurm
@@ -85,6 +85,64 @@ def test_ctrl_c_cancels_the_array(folder):
     process.communicate()
     eventually(lambda: not queue())
     assert (process.returncode, run_files(folder)) == (130, [])
+
+
+@pytest.mark.slurm
+def test_a_requeued_task_starts_afresh_and_its_second_result_counts(folder):
+    body = """
+        if "SLURM_RESTART_COUNT" in os.environ:
+            return {"x": not os.listdir(trial.out)}
+        (trial.out / "half-written").touch()
+        subprocess.run(["scontrol", "requeue", os.environ["SLURM_JOB_ID"]], check=True)
+        time.sleep(600)
+    """
+    add_check(folder, body, top="import os, subprocess, time")
+    process = start(folder, "run", "--slurm")
+
+    def hasten():
+        """Slurm holds a requeued job back for two minutes."""
+        for job in queue("--states=PENDING", "--format=%i").split():
+            subprocess.run(["scontrol", "update", f"JobId={job}", "StartTime=now"], capture_output=True)
+        return process.poll() is not None
+
+    eventually(hasten)
+    process.communicate()
+    assert check(folder).state == "pass"
+
+
+@pytest.mark.slurm
+def test_a_users_filter_for_squeue_does_not_make_a_live_task_look_lost(folder, monkeypatch):
+    monkeypatch.setattr(slurm, "QUEUE_POLL_SECONDS", 0)
+    monkeypatch.setattr(slurm, "RESULT_LAG_SECONDS", 0)
+    monkeypatch.setenv("SQUEUE_STATES", "SUSPENDED")
+    add_check(folder, "time.sleep(1)\nreturn {'x': 1}", top="import time")
+    assert verdicts(folder, "--slurm") == {"CHECK-001": "pass"}
+
+
+@pytest.mark.slurm
+def test_the_limit_on_trials_at_once_holds_across_arrays(folder, monkeypatch):
+    monkeypatch.setattr(slurm, "LARGEST_ARRAY", 1)
+    body = """
+        os.mkdir("busy")
+        time.sleep(2)
+        os.rmdir("busy")
+        return {"x": 1}
+    """
+    add_check(folder, body, top="import os, time", seeds="[0, 1]")
+    assert verdicts(folder, "--slurm", "--jobs", 1) == {"CHECK-001": "pass"}
+
+
+@pytest.mark.slurm
+def test_a_trial_keeps_to_its_cpus_and_a_secret_from_the_setup_stays_out_of_the_ledger(folder):
+    folder.write("kbtool.yaml", "slurm:\n  cpus: 1\n  setup: export HUB_TOKEN=not-for-the-ledger\n")
+    body = """
+        print(os.environ["HUB_TOKEN"], os.environ["OMP_NUM_THREADS"])
+        raise ValueError(os.environ["HUB_TOKEN"])
+    """
+    add_check(folder, body, top="import os")
+    folder.run("run", "--slurm")
+    (output,) = folder.root.glob("record/runs/*/*/seed-0.txt")
+    assert (output.read_text(), "not-for" in run_files(folder)[0].read_text()) == ("<HUB_TOKEN> 1\n", False)
 
 
 def test_without_submitit_the_message_names_the_extra(folder, monkeypatch):
