@@ -15,6 +15,8 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_MOST_WORKERS = 32  # a pool on Windows refuses more than 61
+
 # A spawned process imports the main module again, which only a program with a `__main__` guard
 # survives. The command line has one and sets this; a user's script may not.
 may_spawn = False
@@ -22,7 +24,9 @@ may_spawn = False
 
 def usable_cores() -> int:
     """Those that this process may use: a container or a Slurm job has fewer than the machine."""
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    if sys.platform != "linux":
+        return os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0))
     with suppress(OSError, ValueError):  # no control group, or one without a limit
         quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
         cores = min(cores, math.ceil(int(quota) / int(period)))
@@ -34,7 +38,7 @@ def in_batches(
 ) -> Iterator[Result]:
     """`work` on each batch of items, in order, and in other processes when there are several batches."""
     batches = [list(items[start : start + batch_size]) for start in range(0, len(items), batch_size)]
-    workers = min(usable_cores(), len(batches) // 2, 32)
+    workers = min(usable_cores(), len(batches) // 2, _MOST_WORKERS)
     can_fork = sys.platform == "linux" and threading.active_count() == 1
     if workers < 2 or not (can_fork or may_spawn):
         yield from map(work, batches)

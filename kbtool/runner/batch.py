@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import signal
 import subprocess
+import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -187,10 +188,8 @@ def _deferred_interrupts(batch: _Batch) -> Iterator[None]:
         batch.interrupted = True
 
     numbers = [signal.SIGINT, signal.SIGTERM]
-    if (hangup := getattr(signal, "SIGHUP", None)) and signal.getsignal(
-        hangup
-    ) is not signal.SIG_IGN:  # nohup
-        numbers.append(hangup)
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # as under nohup
+        numbers.append(signal.SIGHUP)
     on_main_thread = threading.current_thread() is threading.main_thread()
     previous = {number: signal.signal(number, interrupt) for number in numbers if on_main_thread}
     try:

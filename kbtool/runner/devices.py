@@ -19,8 +19,10 @@ from kbtool.runner.job import install_hint
 _REQUEST = re.compile(r"auto|cpu|mps|cuda(?::(?:0|[1-9][0-9]*))?")
 _PROBE = """
 import json, torch
-count = torch.cuda.device_count() if torch.cuda.is_available() else 0
-found = [(f"cuda:{n}", torch.cuda.get_device_name(n)) for n in range(count)]
+found = []
+if torch.cuda.is_available():
+    torch.cuda.init()  # until then torch counts the machine's GPUs, of which CUDA may show fewer under MIG
+    found = [(f"cuda:{n}", torch.cuda.get_device_name(n)) for n in range(torch.cuda.device_count())]
 print("\\n" + json.dumps(found or ([("mps", "Apple GPU")] if torch.backends.mps.is_available() else [])))
 """
 _PROBE_SECONDS = 300

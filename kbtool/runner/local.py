@@ -72,7 +72,7 @@ class Worker:
     def __init__(self, device: Device, threads: int) -> None:
         self._device = device
         self._threads = threads
-        self._home = Path(tempfile.mkdtemp(prefix="kbtool-")).resolve()
+        self._home = Path(tempfile.mkdtemp(prefix="")).resolve()  # short, for the sake of `trial.TEMPORARY`
         self._process: subprocess.Popen[bytes] | None = None
 
     def start(self) -> None:
@@ -82,17 +82,10 @@ class Worker:
         self.close()
         self._home.mkdir(mode=0o700)
         limits = {name: str(_at_most(self._threads, os.environ.get(name, ""))) for name in _THREAD_LIMITS}
+        arguments = str(os.getpid()), str(self._home), START_METHOD
         with (self._home / "log").open("wb") as log:
             self._process = subprocess.Popen(
-                [
-                    sys.executable,
-                    "-P",
-                    "-m",
-                    "kbtool.runner.worker",
-                    str(os.getpid()),
-                    self._home,
-                    START_METHOD,
-                ],
+                [sys.executable, "-P", "-m", "kbtool.runner.worker", *arguments],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,

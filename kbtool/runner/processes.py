@@ -1,4 +1,4 @@
-"""What the operating system has to say about cores and process trees."""
+"""Watching and ending trees of processes."""
 
 from __future__ import annotations
 

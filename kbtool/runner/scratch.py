@@ -5,11 +5,12 @@ from __future__ import annotations
 import platform
 import re
 import shutil
-import sqlite3
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from filelock import FileLock
 
 from kbtool.evidence.ledger import RUNS, folder_of
 from kbtool.evidence.places import mark_of
@@ -32,7 +33,7 @@ def scratch_folder(root: Path) -> Iterator[Path]:
     tidy_abandoned(root)
     folder = Path(tempfile.mkdtemp(prefix=_machine(), dir=parent))
     try:
-        with _locked(folder):
+        with FileLock(folder / _LOCK):
             (folder / _JOURNAL).touch()
             yield folder
     finally:
@@ -46,31 +47,17 @@ def announce(scratch: Path, run_path: str) -> None:
 
 
 def tidy_abandoned(root: Path) -> None:
-    """Only after this machine's batchs: a shared file system may not show another's locks."""
+    """Only after this machine's batches: a shared file system may not show another's locks."""
     parent = cache_file(root, _TRIALS)
     for journal in parent.glob(f"{_machine()}*/{_JOURNAL}") if parent else ():
-        with _locked(journal.parent) as abandoned:
-            pass
-        if abandoned:
+        with suppress(OSError):  # a live batch holds the lock, or the folder is another user's
+            with FileLock(journal.parent / _LOCK, blocking=False):
+                pass
             _remove(root, journal.parent)
 
 
 def _machine() -> str:
     return f"{mark_of(Path(platform.node()))}-"
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[bool]:
-    """Whether the lock was got. SQLite's works on every system, and ends with the process that holds it."""
-    try:
-        database = sqlite3.connect(folder / _LOCK, timeout=0)
-    except sqlite3.Error:
-        yield False
-        return
-    with closing(database):
-        with suppress(sqlite3.Error):
-            database.execute("BEGIN EXCLUSIVE")
-        yield database.in_transaction
 
 
 def _remove(root: Path, folder: Path) -> None:

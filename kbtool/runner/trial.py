@@ -26,7 +26,9 @@ from kbtool.runner.job import BadMetrics, Job, Result, Trial, as_metrics, instal
 from kbtool.runner.startup import sitecustomize
 
 # The files through which a trial and its worker speak, in the trial's private folder.
-JOB, IMPORTS, RESULT, TEMPORARY = "job.json", "imports.jsonl", "result.json", "tmp"
+JOB, IMPORTS, RESULT = "job.json", "imports.jsonl", "result.json"
+# multiprocessing puts sockets in a trial's temporary folder, and macOS allows their paths only 103 bytes.
+TEMPORARY = "t"
 _ALIAS = "__check__"
 _ALIAS_SOURCE = """from importlib.machinery import SourceFileLoader
 __file__ = {}

@@ -8,14 +8,13 @@ Windows, where each trial is a new interpreter.
 from __future__ import annotations
 
 import gc
-import json
 import os
 import shutil
 import sys
-import tempfile
 import time
 import traceback
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 import msgspec
@@ -24,20 +23,12 @@ import psutil
 from kbtool.evidence.digests import Digests
 from kbtool.evidence.modules import find_program
 from kbtool.runner import libraries, trial
-from kbtool.runner.job import BadMetrics, Imported, Job, Result, as_metrics
+from kbtool.runner.job import Imported, Job, Result
 from kbtool.runner.output import Capture
-from kbtool.runner.processes import (
-    adopt_orphans,
-    describe_exit,
-    end_descendants,
-    end_group,
-    end_tree,
-    is_alive,
-)
+from kbtool.runner.processes import adopt_orphans, end_descendants, end_group, end_tree, is_alive
 from kbtool.runner.programs import is_installed
+from kbtool.runner.results import command_result, logged_imports, script_result
 
-METRICS_FILE = "metrics.json"
-MAX_METRICS_BYTES = 2**20
 _POLL_SECONDS = 0.1
 _GRACE_SECONDS = 1.0
 
@@ -47,6 +38,7 @@ class Supervisor:
         self._owner = owner
         self._home = home
         self._forks = forks
+        self._numbers = count()
         self._lazily_imported: dict[str, tuple[str, ...]] = {}  # by the last trial of each script
         # Nothing that a library prints, and no trial, may reach the channel to the owner.
         self._requests, self._replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -66,14 +58,15 @@ class Supervisor:
             named = libraries.imported_by(Path(job.script))
             libraries.preload([*named, *self._lazily_imported.pop(job.script, ())], job.device)
             gc.freeze()  # or a collection in the trial would copy every page of those libraries
-        with tempfile.TemporaryDirectory(dir=self._home, ignore_cleanup_errors=True) as folder:
-            result = self._run(job, Path(folder))
+        private = self._home / str(next(self._numbers))  # short, for the sake of `trial.TEMPORARY`
+        (private / trial.TEMPORARY).mkdir(parents=True)
+        result = self._run(job, private)
+        shutil.rmtree(private, ignore_errors=True)
         self._lazily_imported[job.script], result.libraries = result.libraries, ()
         result.versions = libraries.platform_versions() | result.versions
         return result
 
     def _run(self, job: Job, private: Path) -> Result:
-        (private / trial.TEMPORARY).mkdir()
         own_program = _own_program(job)
         started = time.monotonic()
         reading, writing = os.pipe()
@@ -96,14 +89,16 @@ class Supervisor:
             result = Result(error=f"timed out after {job.timeout:g} s")
             end_tree(process, _GRACE_SECONDS)
         else:
-            result = _script_result(private, status) if job.script else _command_result(job, status)
+            result = script_result(private, status) if job.script else command_result(job, status)
         result.seconds = time.monotonic() - started
         end_descendants(psutil.Process())
         result.output = capture.text()
-        result.imported = (*own_program, *_imported(private))
+        result.imported = (*own_program, *logged_imports(private))
         return result
 
     def _fork(self, job: Job, private: Path, output: int) -> psutil.Process:
+        if sys.platform == "win32":
+            raise NotImplementedError("Windows cannot fork")
         if pid := os.fork():
             return psutil.Process(pid)
         try:
@@ -135,6 +130,9 @@ def _spawn(job: Job, private: Path, output: int) -> psutil.Process:
     program, *arguments = job.command
     if os.path.isfile(beside := os.path.join(job.folder, program)):
         program = beside
+    elif not os.path.dirname(program):
+        # Left to itself, Windows would look beside the running Python before PATH, and only for an `.exe`.
+        program = str(find_program(program, job.folder) or program)
     environment = os.environ | trial.environment(job, private)
     return psutil.Popen([program, *arguments], cwd=job.folder, env=environment, stdout=output, stderr=output)
 
@@ -148,35 +146,6 @@ def _own_program(job: Job) -> list[Imported]:
     if path is None or is_installed(path, Path(job.root)) or not (digest := Digests().of(path)):
         return []
     return [Imported("program", name, str(path), digest)]
-
-
-def _script_result(private: Path, status: int | None) -> Result:
-    try:
-        return msgspec.json.decode((private / trial.RESULT).read_bytes(), type=Result)
-    except (OSError, msgspec.DecodeError):
-        return Result(error=f"the script {describe_exit(status)} before it returned its metrics")
-
-
-def _command_result(job: Job, status: int | None) -> Result:
-    if status != 0:
-        return Result(error=f"the command {describe_exit(status)}")
-    file = Path(job.out, METRICS_FILE)
-    if not file.is_file():
-        return Result(error=f"the command wrote no {METRICS_FILE} in $KBTOOL_OUT")
-    if file.stat().st_size > MAX_METRICS_BYTES:
-        return Result(error=f"{METRICS_FILE} is over 1 MiB; put tables in other files in $KBTOOL_OUT")
-    try:
-        metrics = as_metrics(json.loads(file.read_bytes()))  # unlike msgspec, json reads NaN
-    except (OSError, ValueError, RecursionError, BadMetrics) as error:
-        return Result(error=f"{METRICS_FILE} cannot be used: {error}")
-    file.unlink()  # the run file holds them now
-    return Result(metrics=metrics)
-
-
-def _imported(private: Path) -> tuple[Imported, ...]:
-    log = private / trial.IMPORTS
-    whole_lines = log.read_bytes().rpartition(b"\n")[0] if log.exists() else b""
-    return tuple(dict.fromkeys(msgspec.json.Decoder(Imported).decode_lines(whole_lines)))
 
 
 def main(owner: str, home: str, start_method: str) -> None:

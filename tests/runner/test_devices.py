@@ -10,6 +10,7 @@ TORCH = """
 import os, types
 __version__ = "0"
 initialised_in = current = None
+started = []
 
 def _initialise():
     global initialised_in
@@ -22,11 +23,16 @@ def _set_device(device):
     global current
     current = _initialise() and device
 
+def _count():
+    # Until it is initialised, torch counts the machine's GPUs, of which CUDA shows only one under MIG.
+    return {"apple": 0, "mig": 1 if started else 2}.get(os.environ["GPUS"], os.environ["GPUS"])
+
 def manual_seed(seed): pass
 
 cuda = types.SimpleNamespace(
     is_available=_initialise,
-    device_count=lambda: int(os.environ["GPUS"].replace("apple", "0")),
+    device_count=lambda: int(_count()),
+    init=lambda: started.append(_initialise()),
     get_device_name=lambda index: f"Model {index}",
     set_device=_set_device,
 )
@@ -49,6 +55,7 @@ def run_on(folder, device, gpus="2"):
     [
         ("auto", "2", {"cuda:0", "cuda:1"}, "Model 0, Model 1"),
         ("cuda:1", "2", {"cuda:1"}, "Model 1"),
+        ("auto", "mig", {"cuda:0"}, "Model 0"),
         ("auto", "0", {"cpu"}, ""),
         ("auto", "apple", {"cpu"}, ""),
         ("mps", "apple", {"mps"}, "Apple GPU"),

@@ -30,6 +30,13 @@ FAULTS = {
 }
 
 
+@pytest.fixture(params=dict.fromkeys(["spawn", local.START_METHOD]))
+def each_start_method(request, monkeypatch):
+    """Spawning is the way of macOS and Windows."""
+    monkeypatch.setattr(local, "START_METHOD", request.param)
+
+
+@pytest.mark.usefixtures("each_start_method")
 def test_each_fault_is_an_error_with_its_cause_and_the_other_checks_still_run(folder):
     for number, body in enumerate([*FAULTS, "return {'x': True}"], 1):
         add_check(folder, body, number=number)
@@ -39,6 +46,7 @@ def test_each_fault_is_an_error_with_its_cause_and_the_other_checks_still_run(fo
     assert sound["verdict"] == "pass"
 
 
+@pytest.mark.usefixtures("each_start_method")
 def test_an_error_shows_the_scripts_traceback_and_keeps_its_output(folder):
     add_check(folder, "print('step 1 \\x1b[31m[red]')\n1 / 0")
     result = folder.run("run")
@@ -87,14 +95,14 @@ def test_no_process_outlives_a_trial_that_hangs_or_ends(folder, ending, verdict)
     )
 
 
+@pytest.mark.usefixtures("each_start_method")
 def test_a_trial_that_ignores_the_request_to_end_is_killed(folder):
     add_check(folder, "signal.signal(15, signal.SIG_IGN)\nwhile True: pass", top="import signal", timeout=0.3)
     assert folder.json("run")[0]["reasons"] == ["seed 0: timed out after 0.3 s"]
 
 
-@pytest.mark.parametrize("start_method", ["spawn", local.START_METHOD])
-def test_state_set_by_one_trial_never_reaches_the_next(folder, monkeypatch, start_method):
-    monkeypatch.setattr(local, "START_METHOD", start_method)
+@pytest.mark.usefixtures("each_start_method")
+def test_state_set_by_one_trial_never_reaches_the_next(folder):
     body = """
         leaked = [hasattr(json, "mark"), "MARK" in os.environ, helper.calls, len(trial.params["list"])]
         leaked += [os.listdir(trial.out), os.listdir(tempfile.gettempdir()), not os.path.exists("s1.py")]
@@ -159,8 +167,12 @@ def test_trials_run_at_the_same_time(folder):
     assert verdicts(folder, "--jobs", 2) == {"CHECK-001": "pass"}
 
 
-@pytest.mark.parametrize("name", ["s1.py", "my-fit.py", "fit.v2.py"])
-def test_a_script_may_use_dataclasses_and_a_process_pool(folder, name):
+@pytest.mark.usefixtures("each_start_method")
+@pytest.mark.parametrize(
+    ("name", "pool"),
+    [("s1.py", "spawn"), ("my-fit.py", "spawn"), ("fit.v2.py", "spawn"), ("my-fit.py", "forkserver")],
+)
+def test_a_script_may_use_dataclasses_and_a_process_pool(folder, name, pool):
     top = """
         from __future__ import annotations
         import dataclasses, multiprocessing
@@ -169,14 +181,26 @@ def test_a_script_may_use_dataclasses_and_a_process_pool(folder, name):
             x: int
     """
     body = """
-        with multiprocessing.get_context("spawn").Pool(1) as pool:
+        with multiprocessing.get_context(trial.params["pool"]).Pool(1) as pool:
             return {"x": pool.apply(Point, [1]).x}
     """
-    file = add_check(folder, body, top=top, script=name, timeout=60)
+    file = add_check(folder, body, top=top, script=name, timeout=60, params=f"{{pool: {pool}}}")
     file.with_name("s1.py").rename(file.with_name(name))
     assert (verdicts(folder), check(folder).state) == ({"CHECK-001": "pass"}, "pass")
 
 
+def test_a_trials_temporary_folder_leaves_room_for_a_socket_on_macos(folder):
+    body = """
+        with multiprocessing.connection.Listener(family="AF_UNIX") as listener:
+            return {"added": len(listener.address) - trial.params["system"]}
+    """
+    room = 103 - len("/private/var/folders/zz/zyxvpxvq6csfxvn_n0000000000000/T")
+    params = f"{{system: {len(os.path.realpath(tempfile.gettempdir()))}}}"
+    add_check(folder, body, top="import multiprocessing.connection", params=params, expect=f"added <= {room}")
+    assert verdicts(folder) == {"CHECK-001": "pass"}
+
+
+@pytest.mark.usefixtures("each_start_method")
 def test_what_a_trial_writes_is_kept_beside_the_run_even_if_it_left_the_file_open(folder):
     body = """
         global log
@@ -237,6 +261,10 @@ def test_a_run_holds_no_absolute_path_and_no_secret(folder, monkeypatch):
     [
         ("read '/mnt/lab data/alice/x.csv'", "read '…/x.csv'"),
         (r"read C:\Users\alice\x.csv", "read …/x.csv"),
+        (r"No such file: 'C:\\Users\\alice\\x.csv'", "No such file: '…/x.csv'"),
+        (r"read \\server\alice\x.csv", "read …/x.csv"),
+        (r"No such file: '\\\\server\\alice\\x.csv'", "No such file: '…/x.csv'"),
+        (r"'\\alpha\\beta' and 'a\\b\\c'",) * 2,
         ("https://alice:word@example.org/a/b", "https://<login>@example.org/a/b"),
         ("3/4 of data/a/b.csv at 2 it/s, x / y / z", "3/4 of data/a/b.csv at 2 it/s, x / y / z"),
         ("mean 1 /n over 2 runs took 3 s at 4 it/s",) * 2,
