@@ -67,9 +67,9 @@ def _compare(run: Run, other: Run) -> Comparison:
 
 
 def _gaps(first: Run, second: Run) -> Iterator[tuple[float, str]]:
-    twins = {(trial["seed"], trial["control"]): trial["metrics"] for trial in second["trials"]}
+    twins = {(trial["seed"], trial["control"]): trial["metrics"] or {} for trial in second["trials"]}
     for trial in first["trials"]:
-        for name, value in trial["metrics"].items():
+        for name, value in (trial["metrics"] or {}).items():  # a trial that crashed has none
             twin = twins.get((trial["seed"], trial["control"]), {}).get(name)
             if isinstance(value, float) and isinstance(twin, float) and abs(value - twin) > NEGLIGIBLE:
                 yield abs(value - twin) / max(abs(value), abs(twin)), name

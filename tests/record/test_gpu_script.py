@@ -29,3 +29,11 @@ def test_the_widest_gap_is_named_and_rounding_is_not_one() -> None:
 def test_an_unexpected_verdict_on_either_device_is_a_disagreement(verdicts: tuple[str, str]) -> None:
     (row,) = gpu.compare([run(verdicts[0], a=1.0)], [run(verdicts[1])])
     assert not row.agrees
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_trial_that_crashed_on_either_device_is_reported_as_a_disagreement(order: int) -> None:
+    crashed = run("error")
+    crashed["trials"][0]["metrics"] = None
+    (row,) = gpu.compare(*[[run("pass", a=1.0)], [crashed]][::order])
+    assert (row.agrees, row.metric) == (False, "")
