@@ -74,7 +74,9 @@ class _WorkTree:
             self._config = self._read_config(common)
             self._any_case = bool(self._config.get_boolean("core", "ignorecase"))
         except ValueError as error:
-            raise KbtoolError(f"Cannot tell what git ignores in {top}: {error}.") from None
+            raise KbtoolError(
+                f"Cannot tell what git ignores in {top}: {error}. Mend git's configuration."
+            ) from None
         users = top / os.path.expanduser(default_user_ignore_filter_path(self._config))
         self._general = [*self._read_rules(users, 0), *self._read_rules(common / "info" / "exclude", 0)]
         self._rules: dict[tuple[str, ...], list[_Rule]] = {}
@@ -117,8 +119,9 @@ class _WorkTree:
             "gitdir:": lambda condition: fnmatchcase(here, glob(condition)),
             "gitdir/i:": lambda condition: fnmatchcase(here.lower(), glob(condition).lower()),
         }
-        users = (each.path for each in StackedConfig.default_backends())
-        files = [self._own / "config.worktree", common / "config", *users]
+        is_repository = os.path.isfile(self._own / "HEAD")
+        own = [self._own / "config.worktree", common / "config"] if is_repository else []
+        files = [*own, *(each.path for each in StackedConfig.default_backends())]
         return StackedConfig(
             [
                 ConfigFile.from_path(file, condition_matchers=conditions)
