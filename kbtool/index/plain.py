@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from html import unescape
+from html.entities import html5
 
 from kbtool.index.tags import is_inline, replace_tags, without_comments
 
@@ -37,6 +38,9 @@ _LINE_MARK = re.compile(
 )
 _EMPHASIS = re.compile(r"\*(?<!\w.)(?=\S)([^*]{1,300}+)(?<=\S)\*")
 _UNDERSCORED = re.compile(r"_(?<![^\s(]_)_?+(?=\S)([^_]{1,300}+)(?<=\S)__?+(?![\w{])")
+_STRONG = re.compile(r"\*\*(?!(?<=[\w)]\*\*)\d)")  # but not the power in `2**10`
+# `unescape` alone also reads what lacks its semicolon, and makes `tips®rets` of `tips&regrets`.
+_REFERENCE = re.compile(r"&(?:#\w{1,8}|(?P<name>\w{1,32}));")
 _CELL_EDGE = re.compile(r" \|(?: +\|)*+(?!\S)")
 
 
@@ -59,10 +63,10 @@ def plain_lines(markdown: str) -> str:
     if "<" in text:
         text = replace_tags(text, lambda tag: _line_breaks(tag) or ("" if is_inline(tag) else " "))
     if "*" in text:
-        text = _EMPHASIS.sub(lambda match: match[1], text.replace("**", ""))
+        text = _EMPHASIS.sub(lambda match: match[1], _STRONG.sub("", text))
     if "_" in text:
         text = _UNDERSCORED.sub(lambda match: match[1], text)
-    return unescape(text[1:].replace("~~", ""))
+    return _REFERENCE.sub(_character, text[1:].replace("~~", ""))
 
 
 def without_links(markdown: str) -> str:
@@ -72,6 +76,10 @@ def without_links(markdown: str) -> str:
 
 def _label(match: re.Match[str]) -> str:
     return match[match.lastgroup] if match.lastgroup else ""
+
+
+def _character(reference: re.Match[str]) -> str:
+    return html5.get(reference[0][1:], reference[0]) if reference["name"] else unescape(reference[0])
 
 
 def _line_breaks(match: re.Match[str]) -> str:

@@ -22,7 +22,8 @@ TAG = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _LANDMARK = re.compile(rf"{TAG.pattern}|`[^`\n]*+`|(?P<edge>\n[\n|])", TAG.flags)
-_COMMENT = re.compile(r"<(?<!`<)!--.*?-->", re.DOTALL)
+# Unless it opens a code span. A backtick that follows a word closes one.
+_COMMENT = re.compile(r"""<(?<![\s("'“*]`<)(?<!\A`<)!--.*?-->""", re.DOTALL)
 
 
 def closed_among(tags: Iterable[tuple[re.Match[str], int]]) -> set[re.Match[str]]:

@@ -13,6 +13,9 @@ from kbtool.index.plain import plain, plain_lines
         ("- [x] done\n> [!NOTE]\n> Mind", "done Mind"),
         ("H<sub>2</sub>O<br>is <!-- not --> wet", "H2O is wet"),
         ("`[^a] *b* <i>c</i>` \\*d\\*", "[^a] *b* <i>c</i> *d*"),
+        ("`a`<!-- not --> and `<!-- but -->`", "a and <!-- but -->"),
+        ("**C**lassifier &amp; &#955;, **2** of x**2", "Classifier & λ, 2 of x**2"),
+        ("tips&regrets, ?a=1&copy=2, &notit;", "tips&regrets, ?a=1&copy=2, &notit;"),
         *[
             (same, same)
             for same in ("x[i][j], [1][2], a_b_c", "$D[c](x^*) y^*$", "a<b and c>d, the <s> token")

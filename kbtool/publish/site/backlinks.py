@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from html import escape
 from itertools import chain, repeat
+from typing import Any
 
 from msgspec import Struct
 
@@ -25,10 +26,11 @@ _GAP = "\ufdd2"  # a noncharacter that keeps the place of a tag, and parts no wo
 
 _BLOCK_EDGE = re.compile(
     rf"\n[ \t>]*+(?:\n|[-*+] (?:{TASK})?|#{{1,6}} |\d{{1,9}}[.)] |\||---|{DEFINITION})| \|(?: |$)"
-    rf"|\n(?:{'|'.join(PROSE_KEYS)}): (?:[>|]-?\n|['\"])?",
+    rf"|\n(?i:{'|'.join(PROSE_KEYS)}):\s++(?:[>|][-+]? *\n|['\"])?",
     re.MULTILINE,
 )
 _NEXT_KEY = re.compile(r"\n\S")
+_YAML_COMMENT = re.compile(r"(?<!\S)#.*")
 _SENTENCE_END = re.compile(
     r"""[.!?](?<!\b[A-Z].)(?<!\b(?:Eq|al|vs|cf).)(?<!\b(?:Fig|e\.g|i\.e).)["”')*]*+\s++(?=[^a-z\d])"""
 )
@@ -39,14 +41,15 @@ class Mention(Struct, gc=False):
     sentences: list[bytes]  # HTML, kept as UTF-8 because a record has tens of thousands
 
 
-def mentions_in(knowledge: Knowledge, path: str) -> dict[str, Mention]:
+def mentions_in(knowledge: Knowledge, path: str, fields: dict[str, Any], body: str) -> dict[str, Mention]:
     """Each file that the one at `path` cites, with what it says there."""
     snapshot = knowledge.snapshot
     text = Text(path, without_placeholders(snapshot.text(path)))
+    front_end = len(text.content) - len(body)
+    content = _without_yaml_comments(text.content[:front_end], fields) + text.content[front_end:]
     # A sentence alone cannot tell whether a tag is closed. Blanks keep every citation in its place.
-    content = without_comments(text.content, lambda comment: " " * len(comment[0]))
+    content = without_comments(content, lambda comment: " " * len(comment[0]))
     content = replace_tags(content, lambda tag: (_GAP if is_inline(tag) else " ") * len(tag[0]))
-    front_end = content.find("\n---") if content.startswith("---") else 0
     found: dict[str, Mention] = {}
     said: dict[str, int] = {}  # where the last sentence about each file ends
     for link in knowledge.links.of_file(path):
@@ -63,6 +66,14 @@ def mentions_in(knowledge: Knowledge, path: str) -> dict[str, Mention]:
             sentence, said[cited] = _sentence(content, start, end, within)
             sentences.append(sentence.encode())
     return found
+
+
+def _without_yaml_comments(front: str, fields: dict[str, Any]) -> str:
+    """With blanks for them. What only looks like one, in quotes or in a block, is in its value."""
+    prose = " ".join(str(value) for key, value in fields.items() if key.lower() in PROSE_KEYS)
+    return _YAML_COMMENT.sub(
+        lambda rest: rest[0] if rest[0].rstrip(" '\"") in prose else " " * len(rest[0]), front
+    )
 
 
 def _sentence(content: str, start: int, end: int, within: range) -> tuple[str, int]:

@@ -144,9 +144,10 @@ def _site_for(order: _Order) -> Site:
 def _read_files(order: _Order, numbered: list[tuple[int, str]]) -> _Read:
     site = _site_for(order)
     indexer = search.Indexer(site.knowledge, site.addresses, site.badges)
-    for start in range(0, len(numbered), search.CHUNK_SIZE):
-        indexer.add_chunk(site.folder, numbered[start : start + search.CHUNK_SIZE])
-    mentions = [mention for _, path in numbered for mention in mentions_in(site.knowledge, path).items()]
+    read = [(number, path, *site.knowledge.snapshot.front_matter(path)) for number, path in numbered]
+    for start in range(0, len(read), search.CHUNK_SIZE):
+        indexer.add_chunk(site.folder, read[start : start + search.CHUNK_SIZE])
+    mentions = [mention for file in read for mention in mentions_in(site.knowledge, *file[1:]).items()]
     return _Read(mentions, indexer.postings, indexer.digest.digest())
 
 

@@ -25,6 +25,9 @@ def facts_of(
     document: Document, kind: Kind, fields: dict[str, Any], skipped: tuple[str, ...]
 ) -> dict[str, Markup]:
     facts = {}
+    fields = {
+        key: without_comments(value) if isinstance(value, str) else value for key, value in fields.items()
+    }
     doi = doi_of(document, fields)
     identifiers = document.identifiers | ({"doi": doi} if doi.startswith("10.") else {})
     for key, value in fields.items():

@@ -13,6 +13,7 @@ from markupsafe import Markup
 
 from kbtool.graph.knowledge import Knowledge
 from kbtool.graph.links import Link
+from kbtool.index.tags import without_comments
 from kbtool.model import Form, Row
 from kbtool.parse.inline import Scanner, TooManyCitations
 from kbtool.parse.text import Text
@@ -124,7 +125,7 @@ class _Finisher:
         if tag == "/table":
             return "</table></div>"
         values = {
-            name: self._pieces.as_written(unescape(value))
+            name: without_comments(self._pieces.as_written(unescape(value)))
             for name, value in _ATTRIBUTE.findall(match["attributes"] or "")
         }
         if tag == "a":

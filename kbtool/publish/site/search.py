@@ -65,15 +65,14 @@ class Indexer:
         self._addresses = addresses
         self._badges = badges
 
-    def add_chunk(self, folder: Path, files: list[tuple[int, str]]) -> None:
-        entries = [self._add(number, path) for number, path in files]
+    def add_chunk(self, folder: Path, files: list[tuple[int, str, dict[str, Any], str]]) -> None:
+        """Each file is given by its number, path, front matter and body."""
+        entries = [self._add(*file) for file in files]
         self.digest.update(_write(folder, f"text-{files[0][0] // CHUNK_SIZE}", entries))
 
-    def _add(self, number: int, path: str) -> dict[str, Any]:
-        snapshot = self._knowledge.snapshot
-        source = snapshot.sources[path]
+    def _add(self, number: int, path: str, fields: dict[str, Any], body: str) -> dict[str, Any]:
+        source = self._knowledge.snapshot.sources[path]
         document = source.document
-        fields, body = snapshot.front_matter(path)
         title, label = plain(source.title), document.id if document else path
         body = plain(body).removeprefix(f"{label}: ").removeprefix(title)
         text = " ".join(

@@ -31,8 +31,9 @@ def test_any_text_gives_a_whole_page_with_no_script_and_no_dead_link(record, bod
     for number, body in enumerate(bodies, 1):
         record.document(f"NOTE-00{number}", "paper: LIT-001", body)
     knowledge = record.open().knowledge
-    site = Site(knowledge, record.root, "Any")
-    mentions = [each for path in knowledge.snapshot.sources for each in mentions_in(knowledge, path).items()]
+    site = Site(knowledge, record.root, "Any", ignored=())
+    files = [(path, *knowledge.snapshot.front_matter(path)) for path in knowledge.snapshot.sources]
+    mentions = [each for file in files for each in mentions_in(knowledge, *file).items()]
     for path in knowledge.snapshot.sources:
         write_page(site, path, [mention for cited, mention in mentions if cited == path])
 

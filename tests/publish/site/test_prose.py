@@ -268,3 +268,28 @@ def test_a_work_shows_its_authors_apart_and_links_its_doi_as_written(page_of):
     page = page_of("", "authors: ['Ho, J.', 'Li, B.']\ndoi: 10.48550/arXiv.2207.12590")
     assert "Ho, J.; Li, B." in page.text
     assert ("10.48550/arXiv.2207.12590", "https://doi.org/10.48550/arXiv.2207.12590") in page.links
+
+
+@pytest.mark.parametrize(
+    ("front", "body"),
+    [
+        ("", "Use `x`<!-- hushed --> for LIT-002."),
+        ("", "![a <!-- hushed -->](x.png)"),
+        ("doi: 10.1000/x <!-- hushed -->", ""),
+        ("summary: After LIT-002 # hushed", ""),
+        ("summary: 'After LIT-002' # hushed", ""),
+        ("year: 2020 # hushed\nSummary: After LIT-002", ""),
+        ("# hushed\nsummary:\n  After LIT-002", ""),
+        ("summary: > # hushed\n  After LIT-002", ""),
+    ],
+)
+def test_no_comment_is_published_by_a_backlink_a_fact_or_the_search_index(folder, front, body):
+    folder.document("LIT-002")
+    folder.document("LIT-001", front, body)
+    assert not Built(folder).holds("hushed")
+
+
+def test_a_backlink_from_a_summary_keeps_what_only_looks_like_a_comment(folder):
+    folder.document("LIT-002")
+    folder.document("LIT-001", "summary: >\n  Finding #3 of LIT-002 holds")
+    assert "LIT-001 Finding #3 of LIT-002 holds" in Built(folder)["LIT-002"].text
