@@ -8,11 +8,13 @@ from typing import Annotated
 
 import typer
 
+from kbtool.api import Record
 from kbtool.cli import options
 from kbtool.cli.app import directory
-from kbtool.cli.fix import print_diff
+from kbtool.cli.fix import carry_out, print_diff, taking_turns
+from kbtool.cli.progress import delayed_progress
 from kbtool.cli.terminal import Screen, counted, plain, remark
-from kbtool.edit.plan import Plan, locked
+from kbtool.edit.plan import Plan
 from kbtool.model import KbtoolError
 from kbtool.schema.root import find_root
 
@@ -63,25 +65,19 @@ def new(
     """Takes the next free number, and the folder's _template.md if there is one. Prints the new path."""
     if bibliography and title:
         raise KbtoolError("--from takes its titles from the file. Leave out the TITLE.")
-    with locked(find_root(directory.get())):
-        knowledge = options.current_record(mention_faults=False).knowledge
-        if bibliography:
-            from kbtool.edit.works import plan_import
-
-            plan = plan_import(knowledge, kind, bibliography, settings or ())
-        else:
-            from kbtool.edit.new import plan_new
-
-            plan = plan_new(knowledge, kind, " ".join(title or ()), settings or ())
+    with taking_turns(find_root(directory.get())):
+        plan = _plan_additions(kind, " ".join(title or ()), settings or [], bibliography)
         if diff:
             return _show(plan)
-        plan.apply()
-    added = [change.path for change in plan.changes if change.before is None and change.path.endswith(".md")]
-    Screen().write(plain(_from_here(plan.root / path)) for path in added)
-    for line in plan.remarks + [f"Added {counted(len(added), 'work')}."] * bool(bibliography):
-        remark(line)
-    if added:
-        _say_what_is_left(added)
+        carry_out(plan, "Only some files were written. `kbtool lint` shows what they lack.")
+        added = [each.path for each in plan.changes if each.before is None and each.path.endswith(".md")]
+        Screen().write(plain(_from_here(plan.root / path)) for path in added)
+        for line in plan.remarks:
+            remark(line)
+        if bibliography:
+            remark(f"Added {counted(len(added), 'work')}.")
+        if added:
+            _say_what_is_left(added)
 
 
 def mv(
@@ -102,21 +98,31 @@ def mv(
     from kbtool.edit.move import plan_move
     from kbtool.lint.baseline import DEFAULT_PATH
 
-    with locked(find_root(directory.get())):
+    with taking_turns(find_root(directory.get())):
         plan = plan_move(options.current_record(mention_faults=False).knowledge, old, to, [DEFAULT_PATH])
         if diff:
             return _show(plan)
-        try:
-            plan.apply()
-        except OSError:
-            remark("The move is not finished, and nothing is lost. Mend the cause, and run it again.")
-            raise
+        carry_out(plan, "The move is not finished, and nothing is lost. To finish it, run it again.")
     for move in plan.changes[:1]:
         remark(
             f"Moved {move.origin} to {move.path}, and edited {counted(len(plan.changes) - 1, 'other file')}."
         )
     for line in plan.remarks:
         remark(line)
+
+
+def _plan_additions(kind: str, title: str, settings: list[str], bibliography: Path | None) -> Plan:
+    # Not `current_record`, which is never freed: the record is read again once it has the new documents.
+    with delayed_progress("Reading the record") as progress:
+        knowledge = Record.open(directory.get(), progress).knowledge
+    if bibliography is None:
+        from kbtool.edit.new import plan_new
+
+        return plan_new(knowledge, kind, title, settings)
+    from kbtool.edit.works import plan_import
+
+    with delayed_progress("Importing works") as progress:
+        return plan_import(knowledge, kind, bibliography, settings, progress)
 
 
 def _show(plan: Plan) -> None:

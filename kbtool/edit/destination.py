@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 import re
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from kbtool.edit.numbers import folder_of, known_kind, next_codes
 from kbtool.evidence.ledger import RUNS
@@ -15,6 +15,8 @@ from kbtool.model import Document, KbtoolError
 from kbtool.schema.codes import KIND, canonical, code_in_file_name, is_remote, kind_of
 
 _UNPORTABLE = re.compile(r'[\x00-\x1f<>:"|?*\\\ud800-\udfff]')
+_RESERVED = re.compile(r"(?:con|prn|aux|nul|com[1-9]|lpt[1-9])(?:\..*)?|.*[. ]", re.IGNORECASE)  # by Windows
+_SEPARATOR = re.compile(r"[/\\]")
 
 
 def origins(knowledge: Knowledge, typed: str) -> list[str]:
@@ -28,7 +30,7 @@ def origins(knowledge: Knowledge, typed: str) -> list[str]:
     if not isinstance(document, Document):
         raise KbtoolError(f"{document.id} is a table row. Name its document, {document.document}.")
     holders = [each.path for each in catalog.in_order if each.id == document.id]
-    name = re.split(r"[/\\]", typed)[-1]
+    name = _SEPARATOR.split(typed)[-1]
     if code_in_file_name(name) and not is_former_name(knowledge, typed):
         # A file that is gone is not taken for another with its code.
         holders = [path for path in holders if posixpath.basename(path) == name]
@@ -39,7 +41,7 @@ def origins(knowledge: Knowledge, typed: str) -> list[str]:
 
 def is_former_name(knowledge: Knowledge, typed: str) -> bool:
     """Whether it is an old code, or the path that a renumbered document has left."""
-    code = canonical(code_in_file_name(re.split(r"[/\\]", typed)[-1]) or typed)
+    code = canonical(code_in_file_name(_SEPARATOR.split(typed)[-1]) or typed)
     is_there = any(path in knowledge.snapshot.sources for path in _readings(knowledge, typed))
     return code is not None and not is_there and knowledge.catalog.is_former(code)
 
@@ -48,7 +50,7 @@ def destinations(knowledge: Knowledge, origin: str, typed: str) -> list[str]:
     """The path meant. For a kind alone, it comes after those that an interrupted `mv` may have taken."""
     document = knowledge.snapshot.sources[origin].document
     name = typed if typed.lower().endswith(".md") else f"{typed}.md"
-    written = None if re.search(r"[/\\]", typed) else code_in_file_name(name)
+    written = None if _SEPARATOR.search(typed) else code_in_file_name(name)
     is_folder = any((knowledge.root / path).is_dir() for path in _readings(knowledge, typed))
     if is_remote(canonical(typed) or ""):
         raise KbtoolError(f"{typed} is a code of another record. Leave out its prefix.")
@@ -86,9 +88,14 @@ def require_readable(knowledge: Knowledge, path: str) -> None:
             f"kbtool would not read {path}. Choose a .md file under {folders}, "
             f"outside {RUNS}/ and with no name that starts with `_` or `.`."
         )
-    spelt = knowledge.links.disk.spelling(posixpath.dirname(path) or ".")
-    if spelt not in (None, ".", posixpath.dirname(path)):
-        raise KbtoolError(f"The folder is spelt {spelt}. Letter case counts.")
+    for step in reversed(list(map(str, PurePosixPath(path).parents))[:-1]):
+        spelt = knowledge.links.disk.spelling(step)
+        if spelt is None and _RESERVED.fullmatch(posixpath.basename(step)):
+            raise KbtoolError(
+                f"Windows allows no folder named `{posixpath.basename(step)}`. Choose another name."
+            )
+        if spelt is not None and not knowledge.links.disk.exists(step):
+            raise KbtoolError(f"The folder is spelt {spelt}. Letter case counts.")
 
 
 def _is_listed(knowledge: Knowledge, path: str) -> bool:
@@ -124,7 +131,7 @@ def _home(knowledge: Knowledge, origin: str, code: str, slug: str) -> str:
 def _by_path(knowledge: Knowledge, origin: str, typed: str) -> str:
     folder, name = posixpath.split(origin)
     is_file = typed.lower().endswith((".md", ".markdown"))
-    if is_file and not re.search(r"[/\\]", typed) and typed.lower() != "readme.md":
+    if is_file and not _SEPARATOR.search(typed) and typed.lower() != "readme.md":
         return posixpath.join(folder, typed)
     readings = _readings(knowledge, typed)
     if not readings:
@@ -141,7 +148,7 @@ def _by_path(knowledge: Knowledge, origin: str, typed: str) -> str:
 
 
 def _starts_at_root(knowledge: Knowledge, typed: str) -> bool:
-    first, *_ = re.split(r"[/\\]", typed)
+    first, *_ = _SEPARATOR.split(typed)
     tops = {folder.partition("/")[0] for folder in (*knowledge.schema.folders, "notes")}
     return first in tops and not os.path.isdir(first)
 

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from kbtool.model import KbtoolError
+from kbtool.parse.blocks import Blocks, read_blocks
 from kbtool.parse.frontmatter import FrontMatter, read_front_matter
 from kbtool.parse.text import Text
 
 _BOM = "\ufeff"
+_CODE_SPAN = r"(?<!`)(`++)(?:[^`\n]++|(?!\1(?!`))`++)*+\1"
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
@@ -47,6 +49,18 @@ class Draft:
     @cached_property
     def front(self) -> FrontMatter:
         return read_front_matter(self.text)
+
+    @cached_property
+    def blocks(self) -> Blocks:
+        body = self.front.body if self.front.fields else 0
+        return read_blocks(self.content[body:] + "\n", self.text.place(body)[0] - 1)
+
+    def in_prose(self, pattern: str) -> Iterator[re.Match[str]]:
+        """The matches outside fences and code spans."""
+        verbatim = {index + 1 for lines in self.blocks.verbatim for index in lines}
+        for match in re.finditer(f"{_CODE_SPAN}|{pattern}", self.content):
+            if not match[1] and self.text.place(match.start())[0] not in verbatim:
+                yield match
 
     def offset(self, line: int, column: int) -> int:
         return self.text.starts[line - 1] + column - 1

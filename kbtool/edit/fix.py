@@ -16,12 +16,14 @@ from kbtool.schema.codes import canonical, kind_of
 from kbtool.schema.kinds import Schema
 
 
-def plan_fixes(knowledge: Knowledge, findings: Sequence[Finding]) -> tuple[Plan, list[Finding]]:
+def plan_fixes(
+    knowledge: Knowledge, findings: Sequence[Finding], *, writable_only: bool = False
+) -> tuple[Plan, list[Finding]]:
     """The plan, and the findings that it mends. Its remarks say why any others are left."""
     fixes = dict.fromkeys(fix for finding in findings for fix in finding.fixes)
     replacements = [fix for fix in fixes if isinstance(fix, Replacement)]
     renames = {fix.old: fix.new for fix in replacements if canonical(fix.old) and canonical(fix.new)}
-    rewrite = Rewrite(knowledge, renames)
+    rewrite = Rewrite(knowledge, renames, writable_only=writable_only)
     left: dict[Replacement | Addition, str] = {}
     # Targets go first, so that a label is not looked for inside the `href` before it.
     for replacement in sorted(replacements, key=lambda fix: fix.old in renames):

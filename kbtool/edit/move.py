@@ -15,7 +15,7 @@ from kbtool.edit.fix import new_fault
 from kbtool.edit.numbers import keeps_numbers, number_of, require_free
 from kbtool.edit.plan import Change, Plan
 from kbtool.edit.retarget import Move, Retargeter
-from kbtool.edit.rewrite import Rewrite, blocks_of, read_draft
+from kbtool.edit.rewrite import Rewrite, read_draft
 from kbtool.evidence.stamps import REVIEWS, read_stamps, render_stamps
 from kbtool.graph.knowledge import Knowledge
 from kbtool.model import Document, KbtoolError
@@ -43,6 +43,7 @@ def plan_move(knowledge: Knowledge, old: str, new: str, baselines: Sequence[str]
     if is_former_name(knowledge, old):
         # Not taken as a name for it, so that repeating a finished `mv` moves nothing again.
         raise KbtoolError(f"{old} is now {knowledge.citer(origin)}, at {origin}. Name it by that code.")
+    _require_no_unfinished_move(knowledge, origin)
     require_readable(knowledge, destination)
     spelt = knowledge.links.disk.spelling(destination)
     plan = _plan(knowledge, origin, destination, baselines, resuming=False)
@@ -70,14 +71,39 @@ def _resumed(knowledge: Knowledge, origin: str, destination: str, baselines: Seq
     return None
 
 
+def _require_no_unfinished_move(knowledge: Knowledge, origin: str) -> None:
+    """Moving either copy elsewhere would leave the other to pass for a document of its own."""
+    for copy in knowledge.catalog.in_order:
+        for original in filter(None, map(knowledge.catalog.documents.get, copy.formerly)):
+            if (
+                original.id != copy.id
+                and original.title == copy.title
+                and origin in (original.path, copy.path)
+            ):
+                raise KbtoolError(
+                    f"{copy.path} looks like an unfinished move of {original.path}. "
+                    f"Finish that first: `kbtool mv {original.path} {copy.path}`."
+                )
+
+
+def _require_no_symlink(knowledge: Knowledge, origin: str) -> None:
+    root, snapshot = knowledge.root, knowledge.snapshot
+    if (root / origin).is_symlink():
+        raise KbtoolError(f"{origin} is a symlink. Move the file that it leads to.")
+    for path in (path for path in snapshot.sources if snapshot.digest(path) == snapshot.digest(origin)):
+        if (root / path).is_symlink() and (root / path).resolve() == (root / origin).resolve():
+            raise KbtoolError(
+                f"{path} is a symlink to {origin}, and would lead nowhere. Remove it for the move."
+            )
+
+
 def _plan(
     knowledge: Knowledge, origin: str, destination: str, baselines: Sequence[str], *, resuming: bool
 ) -> Plan:
     source = knowledge.snapshot.sources[origin]
     if source.blank:
         raise KbtoolError(f"{origin} cannot be read. `kbtool lint` says why.")
-    if (knowledge.root / origin).is_symlink():
-        raise KbtoolError(f"{origin} is a symlink. Move the file that it leads to.")
+    _require_no_symlink(knowledge, origin)
     original = read_draft(knowledge, origin)
     before, after = source.document, parse_file(destination, original.data, knowledge.schema).source.document
     if before and not after:
@@ -124,7 +150,7 @@ def _renames(before: Document | None, after: Document | None) -> dict[str, str]:
 
 def _rename_heading(rewrite: Rewrite, draft: Draft, before: Document | None, code: str) -> None:
     """Also where it has an older code, or one that another file shares."""
-    for line, words in blocks_of(draft).headings[:1]:
+    for line, words in draft.blocks.headings[:1]:
         match = HEADING_CODE.match(words)
         if match and before and canonical(match[1]) in (before.id, *before.formerly):
             rewrite.replace(

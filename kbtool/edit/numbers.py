@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
+
 from kbtool.evidence.ledger import RUNS, run_folders
 from kbtool.graph.knowledge import Knowledge
 from kbtool.model import Document, KbtoolError
-from kbtool.schema.codes import canonical, is_remote, is_temporary, kind_of
+from kbtool.schema.codes import canonical, is_remote, is_temporary, kind_of, sort_key
 from kbtool.spelling import nearest
 
 
@@ -62,12 +64,29 @@ def require_free(knowledge: Knowledge, code: str, *, aside: str = "") -> None:
 def next_codes(knowledge: Knowledge, kind: str, count: int = 1) -> list[str]:
     """After the highest ever used. A number that is cited is passed over: its citations mean another."""
     used = [code for code in uses(knowledge) if kind_of(code) == kind and code.rpartition("-")[2].isdigit()]
-    cited = {link.target.id.partition("#")[0] for link in knowledge.links.faulty}
-    cited |= {edge.target.partition("#")[0] for edge in knowledge.relations.statements}
     number = max((int(number_of(code)) for code in used), default=0)
+    cited = _cited_beyond(knowledge, f"{kind}-{number:03d}")
     codes: list[str] = []
     while len(codes) < count:
         number += 1
         if (code := f"{kind}-{number:03d}") not in cited:
             codes.append(code)
     return codes
+
+
+def _cited_beyond(knowledge: Knowledge, highest: str) -> set[str]:
+    """The later codes of its kind that are cited. Only the files that spell one have their links resolved."""
+    prose, pattern = knowledge.snapshot.prose, re.compile(rf"{kind_of(highest)}-[0-9]+", re.IGNORECASE)
+
+    def spells_one(text: str) -> bool:
+        return any(sort_key(canonical(code) or code) > sort_key(highest) for code in pattern.findall(text))
+
+    texts = {text for each in prose.values() for one in each.citations for text in (one.target, one.label)}
+    later = set(filter(spells_one, texts))
+    cited = {
+        canonical(stated.target) or "" for each in knowledge.catalog.in_order for stated in each.relations
+    }
+    for path, each in prose.items() if later else ():
+        if any(one.target in later or one.label in later for one in each.citations):
+            cited |= {link.target.id.partition("#")[0] for link in knowledge.links.of_file(path)}
+    return cited

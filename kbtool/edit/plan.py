@@ -1,24 +1,23 @@
-"""What an edit would do to a record's files, to be shown as a diff or carried out."""
+"""What an edit would do to a record's files, and carrying that out."""
 
 from __future__ import annotations
 
-import difflib
 import os
-import re
-import shutil
+import stat
+import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from kbtool.files import write_atomically
-from kbtool.index.store import cache_file
+from kbtool.edit.draft import Untouchable
+from kbtool.index.snapshot import Progress
 from kbtool.index.walk import is_inside
 from kbtool.model import KbtoolError
 
 _WRITERS = 8  # each write waits for the disk, and a hub has thousands of citers
-_LINE = re.compile(r"[^\n]*\n|[^\n]+")  # git's lines: `splitlines` breaks at more than `\n`
+_STAGED = ".kbtool-{}.tmp"
 
 
 @dataclass(frozen=True)
@@ -28,21 +27,42 @@ class Change:
     after: bytes
     origin: str = ""  # where the file was, if it moves
 
+    @property
+    def source(self) -> str:
+        return self.origin or self.path
+
 
 @dataclass
 class Plan:
     root: Path
     changes: list[Change] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
+    begun: bool = False  # whether `apply` has put any file in place
 
-    def apply(self) -> None:
-        """A moving file is written first and its original removed last, so no link is ever dead."""
+    def apply(self, progress: Progress | None = None) -> None:
+        """Call it with the record locked.
+
+        Every text is staged beside its file before any takes its place, so a full disk changes nothing.
+        A moving file comes first and its original goes last, so no link is ever dead.
+        """
         for change in self.changes:
+            for path in {change.source, change.path}:
+                require_writable(self.root, path)
             self._verify(change)
-        self._remove_leftovers()
-        with ThreadPoolExecutor(_WRITERS) as pool:
-            for batch in (self.changes[:1], self.changes[1:]):
-                list(pool.map(self._write, batch))
+        # Resolved, so as to write through a symlink instead of replacing it.
+        files = [(self.root / change.path).resolve() for change in self.changes]
+        with _staging_beside(files) as staged:
+            with ThreadPoolExecutor(_WRITERS) as pool:
+                for done, _ in enumerate(pool.map(self._stage, self.changes, staged), 1):
+                    if progress:
+                        progress(done, len(staged))
+            for change in self.changes:
+                self._verify(change)  # an editor may have saved it meanwhile, and nothing is changed yet
+            for change, text, file in zip(self.changes, staged, files, strict=True):
+                self._verify(change)
+                with _writing(change.path):
+                    text.replace(file)
+                self.begun = True
         for change in self.changes:
             if change.origin and self._changes_only_case(change):
                 (self.root / change.origin).rename(self.root / change.path)
@@ -50,44 +70,21 @@ class Plan:
                 self._verify(change)
                 (self.root / change.origin).unlink()
 
-    def diff(self) -> Iterator[str]:
-        """The lines of a patch that `git apply` takes, without their `\\n`."""
-        for change in self.changes:
-            origin = change.origin or change.path
-            yield f"diff --git a/{origin} b/{change.path}"
-            if change.origin:
-                yield from (f"rename from {origin}", f"rename to {change.path}")
-            elif change.before is None:
-                yield "new file mode 100644"
-            before, after = (_LINE.findall((data or b"").decode()) for data in (change.before, change.after))
-            source = "/dev/null" if change.before is None else f"a/{origin}"
-            for line in difflib.unified_diff(before, after, source, f"b/{change.path}"):
-                yield line.removesuffix("\n")
-                if not line.endswith("\n"):
-                    yield "\\ No newline at end of file"
-
-    def _remove_leftovers(self) -> None:
-        """The drafts that `write_atomically` had open, for these same files, when a command was killed."""
-        files = {self.root / change.path for change in self.changes}
-        for folder in {file.parent for file in files}:
-            for draft in folder.glob(f".*.{'[0-9a-f]' * 8}.tmp"):
-                if folder / draft.name[1:].rsplit(".", 2)[0] in files:
-                    draft.unlink()
-
-    def _write(self, change: Change) -> None:
-        self._verify(change)  # again, since an editor may have saved it meanwhile
-        write_atomically(self.root / change.path, change.after)
-        if change.origin:
-            shutil.copymode(self.root / change.origin, self.root / change.path)
+    def _stage(self, change: Change, staged: Path) -> None:
+        with _writing(change.path):
+            staged.parent.mkdir(parents=True, exist_ok=True)
+            with staged.open("xb") as stream:
+                if change.before is not None:
+                    _copy_rights(self.root / change.source, staged)
+                stream.write(change.after)
+                stream.flush()
+                os.fsync(stream.fileno())
 
     def _verify(self, change: Change) -> None:
-        if not is_inside(self.root, change.path):
-            raise KbtoolError(f"{change.path} leads out of the record, so it is not written.")
-        file, source = self.root / change.path, self.root / (change.origin or change.path)
-        if change.before is not None and source.read_bytes() != change.before:
-            raise KbtoolError(f"{change.origin or change.path} has just changed. Run the command again.")
+        if change.before is not None and (self.root / change.source).read_bytes() != change.before:
+            raise KbtoolError(f"{change.source} has just changed. Run the command again.")
         is_new = change.before is None or (change.origin and not self._changes_only_case(change))
-        if is_new and os.path.lexists(file) and not self._is_written(change):
+        if is_new and os.path.lexists(self.root / change.path) and not self._is_written(change):
             raise KbtoolError(f"{change.path} already exists, and is not overwritten.")
 
     def _is_written(self, change: Change) -> bool:
@@ -105,9 +102,49 @@ class Plan:
         return alike and file.exists() and not file.is_symlink() and file.samefile(self.root / change.origin)
 
 
-def locked(root: Path) -> AbstractContextManager[object]:
-    """Lets one command at a time edit the record, so that no two take the same number."""
-    from filelock import FileLock
+def require_writable(root: Path, path: str) -> None:
+    """A read-only file could be replaced within a writable folder, but is meant to stay as it is."""
+    if not is_inside(root, path):
+        raise Untouchable(f"{path} leads out of the record, so it is not written.")
+    file = Path(os.path.realpath(root / path))
+    folder = next(folder for folder in file.parents if os.path.exists(folder))
+    if not folder.is_dir():
+        raise Untouchable(f"{path} cannot be written, since {folder.name} is a file.")
+    if os.path.exists(file) and not os.access(file, os.W_OK):
+        raise Untouchable(f"{path} is read-only. Make it writable, and run the command again.")
+    if not os.access(folder, os.W_OK):
+        raise Untouchable(f"{folder} is a read-only folder. Make it writable, and run the command again.")
 
-    file = cache_file(root, "edit.lock")
-    return FileLock(file) if file else nullcontext()
+
+def _copy_rights(source: Path, copy: Path) -> None:
+    """The mode; and the owner and group, as far as this user may give a file away."""
+    status = source.stat()
+    if sys.platform != "win32":
+        with suppress(OSError):
+            os.chown(copy, status.st_uid if os.geteuid() == 0 else -1, status.st_gid)
+    copy.chmod(stat.S_IMODE(status.st_mode))
+
+
+@contextmanager
+def _staging_beside(files: list[Path]) -> Iterator[list[Path]]:
+    """A name for each file's new text. Those that a killed command left in these folders are removed."""
+
+    def sweep() -> None:
+        for folder in {file.parent for file in files}:
+            for leftover in folder.glob(_STAGED.format("*")):
+                leftover.unlink()
+
+    sweep()
+    try:
+        yield [file.with_name(_STAGED.format(os.urandom(8).hex())) for file in files]
+    finally:
+        sweep()
+
+
+@contextmanager
+def _writing(path: str) -> Iterator[None]:
+    """The system's own error names the staged file, or none."""
+    try:
+        yield
+    except OSError as error:
+        raise KbtoolError(f"{path} cannot be written: {error.strerror}.") from None

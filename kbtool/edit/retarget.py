@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from urllib.parse import quote
 
 from kbtool.edit.draft import Draft
-from kbtool.edit.rewrite import DESTINATIONS, Rewrite, in_prose, occurrences
+from kbtool.edit.rewrite import DESTINATIONS, Rewrite, occurrences
 from kbtool.graph.knowledge import Knowledge
 from kbtool.graph.links import PLACEHOLDER, relink
 from kbtool.index.walk import MAX_FILE_BYTES, is_inside
@@ -22,10 +22,8 @@ from kbtool.schema.codes import canonical
 _LINKS = (Form.LINK, Form.REFERENCE, Form.UNDEFINED, Form.DEFINITION)
 _WORD = re.compile(r"(?<![^\W_])[A-Z][A-Z0-9]*(?:-[^\W_]+)+")  # whatever may be a code or an alias
 _STATEMENT = r"<!--\s*(?i:ref)::\w+(?:-block|-file)?:(?P<codes>[^\n—>]*)"
-_NAMING_KEYS = (
-    "title",
-    "origin",
-)  # beside kbtool's prose keys; any other value is history, but for its links
+# Beside kbtool's prose keys. Any other value is history, but for its links.
+_NAMING_KEYS = ("title", "origin")
 
 
 @dataclass(frozen=True)
@@ -61,7 +59,7 @@ class Retargeter:
             document = sources[path].document if path in sources else None
             base = self._knowledge.schema.link_base(path)
             with rewrite.guarding(path):
-                unindexed = self._unindexed_citations(path) if document else []
+                unindexed = self._unindexed_citations(path) if document and not sources[path].blank else []
                 for citation in (*prose.citations, *(document.relations if document else ()), *unindexed):
                     self._follow(path, base, citation)
                 for directive in prose.directives if path in sources else ():
@@ -162,7 +160,7 @@ class Retargeter:
     def _unindexed_citations(self, path: str) -> list[Citation]:
         """Those that kbtool does not check but luria does: in other front matter, and `ref::` comments."""
         with open(os.path.join(self._knowledge.root, path), "rb") as stream:
-            data = b"" if self._knowledge.snapshot.sources[path].blank else stream.read()
+            data = stream.read()
         head = data[: data.find(b"\n---", data.find(b"---"))]
         names = [*self._spellings, *(old.encode() for old in self._move.renames)]
         stated = b"::" in data and any(name in data for name in names)
@@ -171,13 +169,15 @@ class Retargeter:
         draft = self.rewrite.draft(path)
         citations = []
         for keys, span in draft.front.yaml.spans.items():
-            is_named = keys[:1] in [(key,) for key in _NAMING_KEYS]
-            if keys and keys[0] not in PROSE_KEYS and (is_named or "](" in draft.content[slice(*span)]):
+            if not keys or keys[0] in PROSE_KEYS:
+                continue
+            is_named = keys[0] in _NAMING_KEYS
+            if is_named or "](" in draft.content[slice(*span)]:
                 scanner = Scanner(draft.text)
                 scanner.scan(*span)
                 citations += [each for each in scanner.citations if is_named or each.form is Form.LINK]
         if stated and not self._move.shared:
-            for statement in in_prose(draft, _STATEMENT):
+            for statement in draft.in_prose(_STATEMENT):
                 self._rename_words(draft, *statement.span("codes"))
         return citations
 

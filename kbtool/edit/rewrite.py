@@ -13,17 +13,15 @@ from urllib.parse import unquote
 from markdown_it.common.utils import normalizeReference
 
 from kbtool.edit.draft import Draft, Splice, Untouchable
-from kbtool.edit.plan import Change
+from kbtool.edit.plan import Change, require_writable
 from kbtool.graph.knowledge import Knowledge
 from kbtool.graph.links import Fault
 from kbtool.model import Form, Prose
-from kbtool.parse.blocks import Blocks, read_blocks
 from kbtool.parse.file import parse_file
 from kbtool.parse.markdown import slug
 
 DESTINATIONS = (Form.LINK, Form.DEFINITION)  # the forms whose target stands in the citation itself
 
-_CODE_SPAN = r"(?<!`)(`++)(?:[^`\n]++|(?!\1(?!`))`++)*+\1"
 _BRACKETED = r"\[(?P<name>[^\[\]\n]++)\](?!\(|\[[^\]])"
 
 
@@ -33,19 +31,6 @@ def read_draft(knowledge: Knowledge, path: str) -> Draft:
     if path in snapshot.sources and hashlib.sha256(data).digest() != snapshot.digest(path):
         raise Untouchable(f"{path} has just changed. Run the command again.")
     return Draft(path, data)
-
-
-def blocks_of(draft: Draft) -> Blocks:
-    body = draft.front.body if draft.front.fields else 0
-    return read_blocks(draft.content[body:] + "\n", draft.text.place(body)[0] - 1)
-
-
-def in_prose(draft: Draft, pattern: str) -> Iterator[re.Match[str]]:
-    """The matches outside fences and code spans."""
-    verbatim = {index + 1 for lines in blocks_of(draft).verbatim for index in lines}
-    for match in re.finditer(f"{_CODE_SPAN}|{pattern}", draft.content):
-        if not match[1] and draft.text.place(match.start())[0] not in verbatim:
-            yield match
 
 
 def occurrences(content: str, word: str, start: int, end: int) -> Iterator[int]:
@@ -61,11 +46,14 @@ def occurrences(content: str, word: str, start: int, end: int) -> Iterator[int]:
 class Rewrite:
     """Collects splices by file. A file that cannot be edited is left whole, and listed in `refused`."""
 
-    def __init__(self, knowledge: Knowledge, renames: Mapping[str, str]) -> None:
+    def __init__(
+        self, knowledge: Knowledge, renames: Mapping[str, str], *, writable_only: bool = False
+    ) -> None:
         self.knowledge = knowledge
         self.prose: dict[str, Prose] = dict(knowledge.snapshot.prose)
         self.refused: dict[str, str] = {}
         self._renames = renames  # each code or alias that is being replaced, with its successor
+        self._writable_only = writable_only
         self._originals: dict[str, Draft] = {}
         self._splices: dict[str, set[Splice]] = defaultdict(set)
 
@@ -79,6 +67,8 @@ class Rewrite:
     def draft(self, path: str) -> Draft:
         """The file as it was parsed."""
         if path not in self._originals:
+            if self._writable_only:
+                require_writable(self.knowledge.root, path)
             self._originals[path] = read_draft(self.knowledge, path)
         return self._originals[path]
 
@@ -138,9 +128,9 @@ class Rewrite:
         draft = self.draft(path)
         if "]:" not in draft.content:
             return
-        defined = {name for _, name in blocks_of(draft).definitions}
+        defined = {name for _, name in draft.blocks.definitions}
         uses = defaultdict(list)
-        for match in in_prose(draft, _BRACKETED):
+        for match in draft.in_prose(_BRACKETED):
             if (name := normalizeReference(match["name"])) in defined:
                 uses[name].append(match.span("name"))
         for spans in uses.values():

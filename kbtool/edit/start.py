@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from kbtool.edit.lock import locked
 from kbtool.edit.plan import Change, Plan
 from kbtool.model import KbtoolError
 from kbtool.schema.root import CONFIG_FILES
@@ -23,10 +24,17 @@ def start_record(root: Path, *, example: bool = False) -> list[str]:
         _require_no_other_record(root, files)
     if not any((root / name).exists() for name in CONFIG_FILES):
         files[_CONFIG] = (TEMPLATES / _CONFIG).read_bytes()
-    missing = [path for path in files if not (root / path).exists()]
-    Plan(root, [Change(path, None, content) for path, content in files.items()]).apply()
-    (root / "record").mkdir(exist_ok=True)
-    return missing
+    changes = [
+        Change(path, None, content)
+        for path, content in files.items()
+        if not ((root / path).is_file() and (root / path).read_bytes() == content)
+    ]
+    if changes:
+        root.mkdir(parents=True, exist_ok=True)
+        with locked(root):
+            Plan(root, changes).apply()
+        (root / "record").mkdir(exist_ok=True)
+    return [change.path for change in changes]
 
 
 def _example_files() -> dict[str, bytes]:
@@ -45,10 +53,8 @@ def _example_files() -> dict[str, bytes]:
 def _require_no_other_record(root: Path, example: dict[str, bytes]) -> None:
     """The example's codes would collide with the user's, and its claims would pass for theirs."""
     held = [file.relative_to(root).as_posix() for file in sorted(root.glob("record/**/*.md"))]
-    if (
-        other := [path for path in held if path not in example]
-        + ["luria.yaml"] * (root / "luria.yaml").exists()
-    ):
+    other = [path for path in held if path not in example] + ["luria.yaml"] * (root / "luria.yaml").exists()
+    if other:
         raise KbtoolError(
             f"{root} already holds a record ({other[0]}). Name a new folder: `kbtool init --example DIR`."
         )

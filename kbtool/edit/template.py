@@ -10,7 +10,6 @@ from datetime import date
 from kbtool.edit.draft import Draft, Splice
 from kbtool.edit.fields import Value, Yaml, remove_field, set_field
 from kbtool.edit.numbers import folder_of, latest, number_of
-from kbtool.edit.rewrite import blocks_of
 from kbtool.edit.start import TEMPLATES
 from kbtool.graph.knowledge import Knowledge
 from kbtool.index.walk import is_inside
@@ -104,7 +103,7 @@ def _from_schema(declared: Kind, kind: str, hints: bool) -> Draft:
 
 
 def _headed(draft: Draft, heading: str) -> Draft:
-    for line, _ in blocks_of(draft).headings[:1]:
+    for line, _ in draft.blocks.headings[:1]:
         start = draft.text.starts[line]
         if draft.content.startswith("# ", start):
             return draft.spliced([Splice(start, draft.line_end(start), heading)])

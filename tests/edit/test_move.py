@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from kbtool.edit import plan
 from tests.edit.files import CONVERSES, contents
 from tests.support import Folder
 
@@ -217,6 +216,10 @@ def test_a_document_changes_its_kind_only_if_its_relations_still_hold(folder):
         ("LIT-100", "record/runs/", "would not read"),
         ("LIT-100", "record/old", "write record/old/"),
         ("LIT-100", "LIT-100-why?", "Windows"),
+        ("LIT-100", "record/aux/", "Windows"),
+        ("LIT-100", "record/old./works/", "Windows"),
+        ("LIT-100", "record/LIT-002.md/", "LIT-002.md is a file"),
+        ("notes/a.md", "notes/Drafts/new/", "spelt notes/drafts"),
         ("LIT-100#C1", "LIT-5", "table row"),
         ("LIT-101", "LIT-5", "Did you mean"),
         ("notes/a.md", "b.md", "already exists"),
@@ -226,7 +229,13 @@ def test_a_document_changes_its_kind_only_if_its_relations_still_hold(folder):
 )
 def test_a_move_that_would_do_harm_is_refused_and_changes_nothing(cited, tmp_path, old, new, reason):
     cited.document("LIT-002", "formerly: [LIT-050]", "LIT-100")
-    for path in ("notes/a.md", "notes/b.md", "notes/figure.png", "record/runs/LIT-060/notes.txt"):
+    for path in (
+        "notes/a.md",
+        "notes/b.md",
+        "notes/figure.png",
+        "notes/drafts/c.md",
+        "record/runs/LIT-060/notes.txt",
+    ):
         cited.write(path, path)
     (tmp_path / "outside").mkdir()
     os.symlink(tmp_path / "outside", cited.root / "record/elsewhere")
@@ -289,17 +298,17 @@ def test_a_move_that_fails_at_any_write_is_finished_by_running_it_again(
         left = iter(range(failing))
 
         def until_failure(step, left=left):
-            def run(path, *arguments, **options):
-                if path.suffix != ".tmp" and next(left, None) is None:
-                    raise OSError(28, "No space left on device")
-                return step(path, *arguments, **options)
+            def run(path, *target):
+                if (target or path.suffix != ".tmp") and next(left, None) is None:
+                    raise OSError(5, "Input/output error")
+                return step(path, *target)
 
             return run
 
         with monkeypatch.context() as patch:
-            patch.setattr(plan, "write_atomically", until_failure(plan.write_atomically))
+            patch.setattr(Path, "replace", until_failure(Path.replace))
             patch.setattr(Path, "unlink", until_failure(Path.unlink))
-            assert "run it again" in broken.run("mv", old, new).stderr
+            assert ("run it again" if failing else "Nothing was changed") in broken.run("mv", old, new).stderr
         assert "broken-link" not in [rule for rule, *_ in broken.findings()]
         moved(broken, old, new)
         assert contents(broken) == contents(whole)

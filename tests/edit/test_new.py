@@ -5,6 +5,7 @@ from datetime import date
 
 import pytest
 
+from kbtool.edit.new import plan_new
 from tests.edit.files import CONVERSES, contents
 from tests.support import Folder
 
@@ -59,6 +60,30 @@ def test_the_next_number_follows_all_that_were_used_and_passes_over_those_cited(
     folder.write("record/runs/CHECK-006/notes.txt", "")
     assert added(folder, "CHECK", "Two").name == "CHECK-008.md"
     assert added(folder, "CHECK-7", "The cited one").name == "CHECK-007.md"
+
+
+@pytest.mark.parametrize(
+    ("front", "body"),
+    [
+        ("extends: lit-2", ""),
+        ("", "[[lit-0002]]"),
+        ("", "[a](LIT-002-slug.md#top)"),
+        ("", "[LIT-002][gone]"),
+        ("", "[a][x]\n\n[x]: LIT-002.md"),
+        ("summary: After LIT-002#C1", ""),
+    ],
+)
+def test_a_number_is_passed_over_in_whichever_form_it_is_cited(folder, front, body):
+    folder.document("LIT-001", front, f"{body}\n\nANTH-LIT-003 `LIT-003` [b](../../other/LIT-003.md)")
+    assert added(folder, "LIT", "A work").name == "LIT-003.md"
+
+
+def test_planning_a_new_document_resolves_no_links_of_the_record(folder):
+    folder.document("LIT-001")
+    folder.document("LIT-002", "extends: LIT-001", "[LIT-001](LIT-001.md)")
+    knowledge = folder.open().knowledge
+    plan_new(knowledge, "LIT", "A work", ["extends=LIT-2"])
+    assert not {"links", "relations"} & vars(knowledge).keys()
 
 
 def test_commands_at_once_take_different_numbers(folder):

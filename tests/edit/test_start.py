@@ -18,6 +18,13 @@ def test_init_leaves_a_record_that_is_there_as_it_is(folder):
     assert list(contents(folder)) == ["luria.yaml"]
 
 
+def test_init_makes_no_folder_in_a_record_that_keeps_its_documents_elsewhere(folder):
+    folder.write("luria.yaml", "schemes: {ADR: {dir: decisions}}")
+    (folder.root / "record").rmdir()
+    folder.run("init")
+    assert [path.name for path in folder.root.iterdir()] == ["luria.yaml"]
+
+
 def test_the_example_lints_clean_and_its_checks_stand_as_in_the_repository(folder):
     readme = folder.write("README.md", "Mine")
     assert folder.run("init", "--example").exit_code == 0

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from kbtool.edit.works import plan_import
 from tests.edit.files import contents
 
 REFS = Path(__file__).with_name("refs.bib")
@@ -58,6 +59,64 @@ def test_exports_are_read_with_their_accents_maths_dates_and_identifiers(folder,
     )
 
 
+@pytest.mark.parametrize(
+    ("written", "title"),
+    [
+        (r"See \href{https://example.org}{the site}", "See the site"),
+        (r"At \url{https://example.org/~me/a%20b_c}", "At https://example.org/~me/a%20b_c"),
+        (r"\method: a {\it new} \textmd{way}", r"\method: a new way"),
+        (r"{\noopsort{1973a}}On \(x^2\)", "On $x^2$"),
+        (r"Cut short at \sqrt", r"Cut short at \sqrt"),
+        (r"Q&amp;A on <i>Drosophila</i> \&amp; CO<sub>2</sub>", "Q&A on Drosophila & CO2"),
+        ("Only 5\n% of them", "Only 5 % of them"),
+        ("Why?}, subtitle={A study", "Why? A study"),
+    ],
+)
+def test_no_word_of_a_title_is_lost(folder, written, title):
+    imported(folder, f"@misc{{key, title={{{written}}}}}")
+    assert works(folder) == [{"title": title}]
+
+
+@pytest.mark.parametrize(
+    ("written", "authors"),
+    [
+        ("Ann Roe, Bob Doe, Cy Poe", ["Ann Roe, Bob Doe, Cy Poe"]),
+        ("Roe, III, Ann", ["Ann Roe III"]),
+        ("{} and Roe, Ann", ["Ann Roe"]),
+    ],
+)
+def test_names_are_not_shuffled_or_invented(folder, written, authors):
+    imported(folder, f"@misc{{key, title={{A}}, author={{{written}}}}}")
+    assert works(folder)[0]["authors"] == authors
+
+
+def test_comments_and_remarks_hold_no_entries_and_hide_none(folder):
+    text = """Kept by nobody@example.org
+        @Comment{ @misc{gone, title={Gone}} }
+        @misc{a, % the first
+          title={A}, % year=1999,
+        }@misc{b, title={B}} % as in @misc{c, title={C}}"""
+    imported(folder, text)
+    assert works(folder) == [{"title": "A"}, {"title": "B"}]
+
+
+def test_an_entry_inherits_the_book_and_any_date_that_it_lacks(folder):
+    text = """@inproceedings{a, title={A}, crossref={TOYS}}
+        @inproceedings{b, title={B}, crossref={toys}, year=2012}
+        @proceedings{toys, title={Toys}, date={2011-05}}"""
+    imported(folder, text)
+    assert works(folder)[:2] == [
+        {"title": "A", "published": "2011-05", "booktitle": "Toys"},
+        {"title": "B", "published": "2012", "booktitle": "Toys"},
+    ]
+
+
+def test_an_import_reports_its_progress_entry_by_entry(folder):
+    reports = []
+    plan_import(folder.open().knowledge, "LIT", REFS, [], lambda *report: reports.append(report))
+    assert reports == [(done, 7) for done in range(7)]
+
+
 def test_importing_again_or_importing_the_records_own_export_adds_nothing(folder):
     folder.run("new", "LIT", "--from", REFS)
     folder.run("export", folder.root / "own.bib")
@@ -78,6 +137,7 @@ def test_importing_again_or_importing_the_records_own_export_adds_nothing(folder
         ("authors: [Ann Roe]", "title={Introduction}, author={Doe, Ann}", True),
         ("published: 1990", "title={Introduction}, year=2020", True),
         ("arxiv: 2201.0001", "title={B}, eprint={2201.00010}", True),
+        ("", "title={Introduction\\#}", True),
     ],
 )
 def test_a_work_is_held_if_an_identifier_agrees_or_only_the_title_speaks(folder, held, entry, is_new):
