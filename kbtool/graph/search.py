@@ -12,6 +12,7 @@ from kbtool.graph.claims import ClaimFilter, select_claims
 from kbtool.graph.documents import DocumentFilter
 from kbtool.graph.knowledge import Knowledge
 from kbtool.graph.snippets import Snippet, snippet_of
+from kbtool.index.fts import require_fts5
 from kbtool.index.marking import Marked, Marker
 from kbtool.index.passages import Passage, claims_of
 from kbtool.index.query import fts_query
@@ -46,6 +47,7 @@ def search(
     knowledge: Knowledge, text: str, wanted: ClaimFilter, limit: int | None, progress: Progress | None = None
 ) -> Hits:
     """With a filter on strength, standing or evidence, only the claims that pass it are searched."""
+    require_fts5()
     sources = knowledge.snapshot.sources
     paths = _paths(knowledge, wanted)
     claims = None

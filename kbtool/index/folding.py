@@ -47,6 +47,8 @@ def unfold_offsets(text: str, offsets: Iterable[int]) -> list[int]:
 def _folded(character: str) -> str:
     if _UNSPACED.match(character):
         return f" {character} "
-    if not character.isalnum():
-        return _UNPLAIN.sub("", character)
-    return plain_letters(character)
+    if character.isalnum():
+        return plain_letters(character)
+    # FTS5 takes for a letter whatever is newer than its tables, so an emoji would join the word beside it.
+    is_recent = unicodedata.ucd_3_2_0.category(character) == "Cn"
+    return _UNPLAIN.sub("", character) and ("." if is_recent else character)

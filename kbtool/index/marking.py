@@ -8,7 +8,8 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from kbtool.index.folding import fold, unfold_offsets
-from kbtool.index.query import TOKENIZER, Query
+from kbtool.index.fts import TOKENIZER
+from kbtool.index.query import Query
 
 Span = tuple[int, int]
 

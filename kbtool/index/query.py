@@ -9,8 +9,6 @@ from typing import NamedTuple
 
 from kbtool.index.folding import fold
 
-TOKENIZER = "porter unicode61 remove_diacritics 2"
-
 _PHRASE_OR_WORD = re.compile(r'["“„«]([^"“„«”»]*)["”“»]|([^\s"]+)')
 _UNSENDABLE = re.compile("[\x00\ud800-\udfff]")
 

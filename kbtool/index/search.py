@@ -14,8 +14,9 @@ from typing import TypeVar
 import msgspec
 
 from kbtool.index.folding import fold
+from kbtool.index.fts import TOKENIZER
 from kbtool.index.passages import Passage, passages_of
-from kbtool.index.query import TOKENIZER, Query
+from kbtool.index.query import Query
 from kbtool.index.snapshot import Progress, Snapshot
 from kbtool.index.store import cache_file, discard_if_damaged
 
@@ -41,10 +42,11 @@ class TextIndex:
         """Leaves a transaction open, so that what is read is this snapshot's and no other command's."""
         self._database = database
         self._snapshot = snapshot
-        self._version = zlib.crc32(f"{snapshot.version} {unicodedata.unidata_version}".encode()) // 2 or 1
+        made_with = f"{snapshot.version} {unicodedata.unidata_version} {TOKENIZER}"
+        self._version = zlib.crc32(made_with.encode()) // 2 or 1
         self._numbers: dict[str, int] = {}
         database.execute("BEGIN")
-        if self._outdated() or self._pragma("user_version") != self._version:
+        if not self._is_of_this_version() or self._outdated():
             # A reader that turns writer can deadlock with another, so it starts again.
             database.execute("ROLLBACK")
             database.execute("BEGIN IMMEDIATE")
@@ -62,19 +64,18 @@ class TextIndex:
         return [(path, place) for _, path, place in scored]
 
     def passage(self, path: str, place: int) -> Passage:
-        *folded, unfolded = self._database.execute(
+        ((*folded, unfolded),) = self._database.execute(
             "SELECT * FROM passages WHERE rowid = ?", [self._numbers[path] * _PER_FILE + place]
-        ).fetchone()
-        return Passage(*folded)._replace(**msgspec.json.decode(unfolded, type=dict[str, str]))
+        )
+        originals = msgspec.json.decode(unfolded, type=dict[str, str])
+        return msgspec.convert(folded, Passage)._replace(**originals)
 
-    def _pragma(self, name: str) -> int:
-        return int(self._database.execute(f"PRAGMA {name}").fetchone()[0])
+    def _is_of_this_version(self) -> bool:
+        return bool(self._database.execute("PRAGMA user_version").fetchone()[0] == self._version)
 
     def _outdated(self) -> list[str]:
         """The paths of the files that are new, changed or gone."""
         sources, digest = self._snapshot.sources, self._snapshot.digest
-        if self._pragma("user_version") != self._version:
-            return list(sources)
         stored = self._database.execute("SELECT path, number, digest FROM files").fetchall()
         self._numbers = {path: number for path, number, _ in stored}
         changed = [path for path, _, then in stored if path not in sources or digest(path) != then]
@@ -82,7 +83,7 @@ class TextIndex:
 
     def _refresh(self, progress: Progress | None) -> None:
         run = self._database.execute
-        if self._pragma("user_version") != self._version:
+        if not self._is_of_this_version():
             for statement in (*_SCHEMA, f"PRAGMA user_version = {self._version}"):
                 run(statement)
         outdated = self._outdated()
@@ -129,7 +130,8 @@ def consult(
             try:
                 _discard_if_cut_short(file)
                 return answer(file)
-            except (sqlite3.Error, msgspec.DecodeError, LookupError) as error:
+            # Damage that SQLite does not notice shows as a missing row, or a value of the wrong kind.
+            except (sqlite3.Error, msgspec.DecodeError, LookupError, TypeError, ValueError) as error:
                 discard_if_damaged(file, error)
                 if file.exists():
                     break

@@ -10,7 +10,7 @@ import sqlite_utils
 from msgspec import Struct, json, structs
 
 from kbtool.graph.knowledge import Knowledge
-from kbtool.index.query import TOKENIZER
+from kbtool.index.fts import TOKENIZER, has_fts5, require_fts5
 from kbtool.publish.tables import FORMAT, TABLES, Table
 
 
@@ -30,7 +30,10 @@ def build_database(
             pk=table.key,
             foreign_keys=[(column, other, keys[other]) for column, other in table.references.items()],
         )
-        if table.searched:
+        is_searched = table.searched and is_needed(f"{table.name}_fts")
+        if is_searched:
+            require_fts5()
+        if table.searched and has_fts5():
             created.enable_fts(table.searched, tokenize=TOKENIZER)
         if not is_needed(table.name):
             continue
@@ -42,7 +45,7 @@ def build_database(
         for column in (*table.references, *table.indexed):
             if column != table.key:
                 created.create_index([column])
-        if table.searched and is_needed(f"{table.name}_fts"):
+        if is_searched:
             created.populate_fts(table.searched)
     connection.commit()
     return connection

@@ -16,7 +16,16 @@ from kbtool.spelling import nearest
 _READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_RECURSIVE)
 _LOADING = ("load_extension", "fts3_tokenizer")
 # FTS5 asks for `data_version` itself; the others describe the schema.
-_PRAGMAS = ("data_version", "foreign_key_list", "index_info", "index_list", "table_info", "table_list")
+_PRAGMAS = (
+    "data_version",
+    "foreign_key_list",
+    "index_info",
+    "index_list",
+    "index_xinfo",
+    "table_info",
+    "table_list",
+    "table_xinfo",
+)
 _STEPS_BETWEEN_SIGNALS = 20_000
 
 

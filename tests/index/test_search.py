@@ -3,6 +3,7 @@ import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from hypothesis import given
@@ -328,3 +329,39 @@ def test_the_real_sample_is_searched(samples, tmp_path):
 def test_words_between_angle_brackets_are_found(folder):
     folder.document("LIT-001", body='Also p<a and giraffe b>q. <span title="zebra">Said</span>.')
     assert (codes(folder, "giraffe"), codes(folder, "zebra")) == (["LIT-001"], [])
+
+
+@pytest.mark.parametrize("symbol", ["🤖", "₿", "—"])
+def test_a_symbol_is_no_part_of_the_word_beside_it(folder, symbol):
+    folder.document("LIT-001", body=f"{symbol}robot{symbol}s")
+    assert [highlighted(hit) for hit in folder.open().search("robot")] == [["robot"]]
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "DELETE FROM passages_content",
+        "UPDATE passages_content SET c4 = 7",
+        'UPDATE passages_content SET c5 = \'{"other": ""}\'',
+    ],
+)
+def test_an_index_whose_damage_sqlite_does_not_notice_is_made_anew(record, statement):
+    expected = record.open().search("curl")
+    with closing(sqlite3.connect(record.root / ".kbtool" / "search.db")) as database, database:
+        database.execute(statement)
+    assert record.open().search("curl") == expected
+
+
+def test_without_fts5_search_says_so_and_plain_sql_still_answers(record, monkeypatch, tmp_path):
+    connect = sqlite3.connect
+
+    def lacking(*arguments, **settings):
+        database = connect(*arguments, **settings)
+        database.set_authorizer(lambda action, *_: int(action == sqlite3.SQLITE_CREATE_VTABLE))
+        return database
+
+    monkeypatch.setattr(sqlite3, "connect", lacking)
+    for command in (["search", "curl"], ["sql", "SELECT * FROM claims_fts"], ["export", tmp_path / "a.db"]):
+        result = record.run(*command)
+        assert (result.exit_code, "without FTS5" in result.stderr) == (2, True)
+    assert record.json("sql", "SELECT count(*) AS n FROM claims") == [{"n": 2}]
