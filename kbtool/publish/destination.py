@@ -39,13 +39,14 @@ class Destination:
             raise KbtoolError(f"Cannot write {self._path}: {error.strerror}.") from error
 
 
+def record_folder_of(knowledge: Knowledge, path: Path) -> str | None:
+    """The folder of the record that holds the real `path`, or would once it is made."""
+    names = ("record", "notes", *knowledge.schema.folders, *knowledge.schema.journals)
+    return next((name for name in names if name and _lies_in(path, knowledge.root / name)), None)
+
+
 def _is_of_record(knowledge: Knowledge, path: Path) -> bool:
-    """Compares files, not names, so that neither a symlink nor letter case gets round it."""
-    root, schema = knowledge.root, knowledge.schema
-    folders = [
-        root / name for name in ("record", "notes", ".kbtool", *schema.folders, *schema.journals) if name
-    ]
-    if any(_same(parent, folder) for parent in path.parents for folder in folders):
+    if record_folder_of(knowledge, path) or _lies_in(path, knowledge.root / ".kbtool"):
         return True
     return path.exists() and any(_same(path, file) for file in _own_files(knowledge))
 
@@ -60,8 +61,13 @@ def _own_files(knowledge: Knowledge) -> Iterator[Path]:
             yield from filter(None, [sources.script, *sources.files.values()])
 
 
+def _lies_in(path: Path, folder: Path) -> bool:
+    return any(_same(each, folder) for each in (path, *path.parents))
+
+
 def _same(first: Path, second: Path) -> bool:
+    """Compares files where they exist, so that neither a symlink nor letter case gets round it."""
     try:
         return first.samefile(second)
     except OSError:
-        return False
+        return first == Path(os.path.realpath(second))

@@ -130,7 +130,9 @@ def test_plain_maths_in_a_title_stays_maths(folder, tmp_path, title, kept):
     assert (work(folder, tmp_path).fields["title"] == f"{{{title}}}") is kept
 
 
-@pytest.mark.parametrize("name", ["record/reviews.json", "record/new.json", "data/input.csv", "linked.json"])
+@pytest.mark.parametrize(
+    "name", ["record/reviews.json", "record/new.json", "notes/new.json", "data/input.csv", "linked.json"]
+)
 def test_the_record_s_own_files_are_never_replaced(folder, name):
     folder.document(
         "CHECK-001", "tests: CLAIM-001\nscope: exact\nscript: a.py\nexpect: [a > 0]\ninputs: [../data/*.csv]"

@@ -61,7 +61,7 @@ def build_site(
     include_ignored: bool = False,
 ) -> Built:
     """Write the site to `path`, by default `site/` at the record's root."""
-    folder = SiteFolder(path or knowledge.root / "site", knowledge.root, knowledge.schema)
+    folder = SiteFolder(knowledge, path or knowledge.root / "site")
     order = _Order(knowledge.root, folder.path, title, include_ignored)
     site = _open_sites[order] = order.site(knowledge)
     try:

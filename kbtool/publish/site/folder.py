@@ -7,8 +7,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from kbtool.files import read_text, write_atomically
+from kbtool.graph.knowledge import Knowledge
 from kbtool.model import KbtoolError
-from kbtool.schema.kinds import Schema
+from kbtool.publish.destination import record_folder_of
 
 MANIFEST = ".kbtool-site"
 _FOLDERS = ("assets", "files", "search")
@@ -19,13 +20,10 @@ _FILE_MANAGERS_OWN = (".DS_Store", "Thumbs.db")
 class SiteFolder:
     """Names are listed before their files are written, so an interrupted build leaves nothing unlisted."""
 
-    def __init__(self, path: Path, root: Path, schema: Schema) -> None:
+    def __init__(self, knowledge: Knowledge, path: Path) -> None:
         self.path = Path(os.path.realpath(path))
-        for name in filter(None, ("record", "notes", *schema.folders, *schema.journals)):
-            if self.path.is_relative_to(os.path.realpath(root / name)):
-                raise KbtoolError(
-                    f"{path} lies in {name}/, which is part of the record. Name another folder."
-                )
+        if name := record_folder_of(knowledge, self.path):
+            raise KbtoolError(f"{path} lies in {name}/, which is part of the record. Name another folder.")
         if self.path.exists() and not self.path.is_dir():
             raise KbtoolError(f"{path} is a file. Name a new or empty folder.")
         self._wanted: set[str] = set()
