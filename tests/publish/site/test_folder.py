@@ -2,6 +2,7 @@ import http.client
 import signal
 import subprocess
 import sys
+import threading
 from urllib.parse import urlsplit
 
 import pytest
@@ -117,3 +118,18 @@ def test_a_port_without_serve_is_refused(folder):
     result = folder.run("site", "--port", "9")
     assert (result.exit_code, "--serve" in result.stderr) == (2, True)
     assert not (folder.root / "site").exists()
+
+
+def test_a_bad_address_or_a_reader_who_leaves_prints_no_traceback(built, capsys):
+    (built / "large.bin").write_bytes(bytes(20_000_000))
+    statuses = []
+    with local_server(built, 0) as server:
+        for address in ("/%00", "/large.bin"):
+            connection = http.client.HTTPConnection("127.0.0.1", server.server_port)
+            connection.request("GET", address, headers={"Host": "LocalHost"})
+            answering = threading.Thread(target=server.process_request_thread, args=server.get_request())
+            answering.start()
+            with connection.getresponse() as response:
+                statuses.append(response.status)
+            answering.join()
+    assert (statuses, capsys.readouterr().err) == ([404, 200], "")
