@@ -9,6 +9,7 @@ from kbtool.edit.draft import Draft, Untouchable
 from kbtool.edit.fields import add_code
 from kbtool.edit.plan import Plan
 from kbtool.edit.rewrite import Rewrite, occurrences
+from kbtool.edit.unfinished import require_no_unfinished_move
 from kbtool.graph.knowledge import Knowledge
 from kbtool.model import Addition, Finding, Replacement
 from kbtool.parse.file import parse_file
@@ -21,6 +22,8 @@ def plan_fixes(
 ) -> tuple[Plan, list[Finding]]:
     """The plan, and the findings that it mends. Its remarks say why any others are left."""
     fixes = dict.fromkeys(fix for finding in findings for fix in finding.fixes)
+    if fixes:
+        require_no_unfinished_move(knowledge.catalog)
     replacements = [fix for fix in fixes if isinstance(fix, Replacement)]
     renames = {fix.old: fix.new for fix in replacements if canonical(fix.old) and canonical(fix.new)}
     rewrite = Rewrite(knowledge, renames, writable_only=writable_only)

@@ -16,6 +16,7 @@ from kbtool.edit.numbers import keeps_numbers, number_of, require_free
 from kbtool.edit.plan import Change, Plan
 from kbtool.edit.retarget import Move, Retargeter
 from kbtool.edit.rewrite import Rewrite, read_draft
+from kbtool.edit.unfinished import require_no_unfinished_move
 from kbtool.evidence.stamps import REVIEWS, read_stamps, render_stamps
 from kbtool.graph.knowledge import Knowledge
 from kbtool.model import Document, KbtoolError
@@ -43,7 +44,7 @@ def plan_move(knowledge: Knowledge, old: str, new: str, baselines: Sequence[str]
     if is_former_name(knowledge, old):
         # Not taken as a name for it, so that repeating a finished `mv` moves nothing again.
         raise KbtoolError(f"{old} is now {knowledge.citer(origin)}, at {origin}. Name it by that code.")
-    _require_no_unfinished_move(knowledge, origin)
+    require_no_unfinished_move(knowledge.catalog, origin)
     require_readable(knowledge, destination)
     spelt = knowledge.links.disk.spelling(destination)
     plan = _plan(knowledge, origin, destination, baselines, resuming=False)
@@ -69,21 +70,6 @@ def _resumed(knowledge: Knowledge, origin: str, destination: str, baselines: Seq
             f"want to keep in {origin}, delete the other, and run `kbtool mv {origin} {destination}`."
         )
     return None
-
-
-def _require_no_unfinished_move(knowledge: Knowledge, origin: str) -> None:
-    """Moving either copy elsewhere would leave the other to pass for a document of its own."""
-    for copy in knowledge.catalog.in_order:
-        for original in filter(None, map(knowledge.catalog.documents.get, copy.formerly)):
-            if (
-                original.id != copy.id
-                and original.title == copy.title
-                and origin in (original.path, copy.path)
-            ):
-                raise KbtoolError(
-                    f"{copy.path} looks like an unfinished move of {original.path}. "
-                    f"Finish that first: `kbtool mv {original.path} {copy.path}`."
-                )
 
 
 def _require_no_symlink(knowledge: Knowledge, origin: str) -> None:

@@ -116,6 +116,16 @@ def test_neither_copy_of_an_unfinished_move_is_moved_elsewhere(hub, old):
     assert [each["code"] for each in hub.json("list")] == ["LIT-002", "LIT-003", "LIT-004", "LIT-009"]
 
 
+def test_a_fix_writes_no_converses_for_both_copies_of_an_unfinished_move(hub):
+    hub.write("kbtool.yaml", CONVERSES)
+    hub.document("works/LIT-001", "extended_by: [LIT-002]", title="Hub")
+    citer = hub.document("citers/LIT-002", "extends: [LIT-001]")
+    started(hub, *MOVE, prelude=KILLED_AFTER.format(1, "SIGKILL")).communicate()
+    refusal = hub.run("lint", "--fix").stderr
+    hub.run(*MOVE)
+    assert "extends: [LIT-009]\n" in citer.read_text() and "unfinished move" in refusal
+
+
 @pytest.mark.parametrize(
     ("command", "limit", "named"),
     [
