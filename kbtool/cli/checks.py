@@ -14,6 +14,7 @@ from kbtool.cli.table import Column, Format, print_rows
 from kbtool.cli.terminal import Screen, counted, remark
 from kbtool.evidence.report import CheckReport, RunReport
 from kbtool.model.check import State
+from kbtool.publish.tables import check_row
 
 CheckCodes = Annotated[
     list[str] | None,
@@ -50,7 +51,7 @@ def checks(
             Column("because", lambda row: "; ".join(row["reasons"]), aside=True),
             Column("note", _note, aside=True),
         ]
-        print_rows([_check_row(check) for check in found], columns, form)
+        print_rows([msgspec.structs.asdict(check_row(check)) for check in found], columns, form)
     if not found and form is Format.TABLE:
         remark("No check matches." if codes or state else "The record has no checks.")
 
@@ -122,24 +123,6 @@ def run_row(check: CheckReport, report: RunReport | None) -> dict[str, Any]:
         "expectations": msgspec.to_builtins(report.judgement.expectations if report else ()),
         "controls": msgspec.to_builtins(report.judgement.controls if report else ()),
         "trials": [msgspec.structs.asdict(trial) for trial in (run.trials if run else ())],
-    }
-
-
-def _check_row(check: CheckReport) -> dict[str, Any]:
-    return {
-        "code": check.code,
-        "title": check.title,
-        "tests": check.tests,
-        "scope": check.scope,
-        "controls": check.controls,
-        "state": check.state,
-        "reasons": check.reasons,
-        "expected": check.expected,
-        "status": check.document.status,
-        "in_force": check.in_force,
-        "runs": len(check.history),
-        "run": check.deciding and check.deciding.path,
-        "path": check.document.path,
     }
 
 

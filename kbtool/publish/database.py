@@ -19,7 +19,8 @@ def build_database(
 ) -> sqlite3.Connection:
     """Every table is there, but only those whose name `is_needed` are filled."""
     connection = sqlite3.connect(file)
-    connection.execute("PRAGMA synchronous = OFF")  # whoever keeps the file copies it
+    # Whoever keeps the file copies it once it is whole.
+    connection.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY")
     database = sqlite_utils.Database(connection, execute_plugins=False)
     connection.execute(f"PRAGMA user_version = {FORMAT}")
     keys = {table.name: table.key or "" for table in TABLES}
@@ -56,11 +57,12 @@ def _column_type(annotation: Any) -> type:
     return float if float in kinds else int if int in kinds or bool in kinds else str
 
 
-def _values(table: Table, rows: Iterable[Struct]) -> Iterator[list[Any]]:
-    """Lists become JSON arrays, which `json_each` and Datasette's facets read."""
-    lists = [at for at, field in enumerate(structs.fields(table.row_type)) if get_origin(field.type) is tuple]
-    for row in rows:
-        values = list(structs.astuple(row))
-        for at in lists:
-            values[at] = json.encode(values[at], enc_hook=str).decode()
-        yield values
+def _values(table: Table, rows: Iterable[Struct]) -> Iterator[tuple[Any, ...]]:
+    values = map(structs.astuple, rows)
+    has_lists = any(get_origin(field.type) is tuple for field in structs.fields(table.row_type))
+    return (tuple(map(_stored, row)) for row in values) if has_lists else values
+
+
+def _stored(value: object) -> object:
+    """A list becomes a JSON array, which `json_each` and Datasette's facets read."""
+    return json.encode(value, enc_hook=str).decode() if isinstance(value, tuple | list) else value

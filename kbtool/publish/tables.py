@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 from msgspec import Struct
 
+from kbtool.evidence.report import CheckReport
 from kbtool.graph.arcs import arcs
 from kbtool.graph.claims import Claim, ClaimFilter, select_claims
 from kbtool.graph.details import CITES
@@ -46,14 +47,15 @@ class LinkRow(Struct, gc=False):
 class CheckRow(Struct):
     code: str
     title: str
-    status: str
-    in_force: bool
     tests: tuple[str, ...]
     scope: str
     controls: tuple[str, ...]
     state: str
-    expected: str
     reasons: tuple[str, ...]
+    expected: str
+    status: str
+    in_force: bool
+    runs: int
     run: str | None
     path: str
 
@@ -128,22 +130,27 @@ def _links(knowledge: Knowledge) -> Iterator[LinkRow]:
                 yield LinkRow(path, CITES, target, None, owners[target], path, place.line, place.column)
 
 
+def check_row(check: CheckReport) -> CheckRow:
+    """Also what `kbtool checks` prints."""
+    return CheckRow(
+        check.code,
+        check.title,
+        check.tests,
+        check.scope,
+        check.controls,
+        check.state,
+        check.reasons,
+        check.expected,
+        check.document.status,
+        check.in_force,
+        len(check.history),
+        check.deciding.path if check.deciding else None,
+        check.document.path,
+    )
+
+
 def _checks(knowledge: Knowledge) -> Iterator[CheckRow]:
-    for check in knowledge.evidence.checks.values():
-        yield CheckRow(
-            check.code,
-            check.document.title,
-            check.document.status,
-            check.in_force,
-            check.tests,
-            check.scope,
-            check.controls,
-            check.state,
-            check.expected,
-            check.reasons,
-            check.deciding.path if check.deciding else None,
-            check.document.path,
-        )
+    return map(check_row, knowledge.evidence.checks.values())
 
 
 def _runs(knowledge: Knowledge) -> Iterator[RunRow]:
