@@ -14,7 +14,8 @@ PAYLOAD = (
     "<script>window.ran=1</script><img src=x onerror=window.ran=1>"
     '"><svg onload=window.ran=1></svg><a href="javascript:window.ran=1">go</a>'
 )
-HOSTILE_SVG = """<?xml version="1.0"?><?xml-stylesheet href="style.xsl" type="text/xsl"?>
+_STYLESHEET = '<?xml-stylesheet href="style.xsl" type="text/xsl"?>'
+HOSTILE_SVG = f"""<?xml version="1.0"?>{_STYLESHEET}
 <svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" onload="window.ran=1"
  width="60" height="60"><script>window.ran=1</script>
 <h:script xmlns:h="http://www.w3.org/1999/xhtml">window.ran=1</h:script>
@@ -125,7 +126,8 @@ $\\style{{x" onclick="window.ran=1}}{{y}}$ $\\unicode{{x3C}}script$ $\\frac{{{PA
 
 <form action="javascript:window.ran=1"><button>f</button></form><base href="elsewhere/">
 """
-    folder.write("record/figure.svg", HOSTILE_SVG)
+    # Chromium runs no script of a file that awaits its stylesheet, so only the check's figure names one.
+    folder.write("record/figure.svg", HOSTILE_SVG.replace(_STYLESHEET, ""))
     folder.write("record/page.html", PAYLOAD)
     folder.write("record/page.xhtml", HOSTILE_SVG)
     folder.write("README.md", f"# {PAYLOAD}\n\nLIT-001")
