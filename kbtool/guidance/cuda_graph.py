@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 from torch import Tensor
 
@@ -14,7 +17,8 @@ def graphed(denoiser: Denoiser) -> Denoiser:
     """`denoiser`, captured at its first call with each shape and dtype and replayed afterwards.
 
     It is for sampling: no gradient flows through it, and the denoiser must launch the same kernels on
-    every call without reading a tensor on the host. Off CUDA it calls `denoiser` as it is.
+    every call. It may neither read a tensor on the host nor copy one from there, so its conditions and
+    weights must be on the device already. Off CUDA it calls `denoiser` as it is.
     """
     replays: dict[tuple[torch.Size, torch.dtype, torch.device], Denoiser] = {}
 
@@ -24,10 +28,23 @@ def graphed(denoiser: Denoiser) -> Denoiser:
         key = (z.shape, z.dtype, z.device)
         with torch.no_grad(), torch.cuda.device(z.device):
             if key not in replays:
-                replays[key] = _capture(denoiser, z.clone(), logsnr.clone())
+                # Slots made in inference mode could not be filled outside it.
+                with torch.inference_mode(False), torch.no_grad(), _without_autocast_cache():
+                    replays[key] = _capture(denoiser, z.clone(), logsnr.clone())
             return replays[key](z, logsnr)
 
     return denoise
+
+
+@contextmanager
+def _without_autocast_cache() -> Iterator[None]:
+    """A graph would go on reading the cached casts of weights after autocast has freed them."""
+    enabled = torch.is_autocast_cache_enabled()
+    torch.set_autocast_cache_enabled(False)
+    try:
+        yield
+    finally:
+        torch.set_autocast_cache_enabled(enabled)
 
 
 def _capture(denoiser: Denoiser, z_slot: Tensor, logsnr_slot: Tensor) -> Denoiser:
@@ -39,7 +56,8 @@ def _capture(denoiser: Denoiser, z_slot: Tensor, logsnr_slot: Tensor) -> Denoise
             denoiser(z_slot, logsnr_slot)
     torch.cuda.current_stream().wait_stream(stream)
     graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
+    # torch's default stream for captures stays on the first GPU that used it, and records no other's work.
+    with torch.cuda.graph(graph, stream=stream):
         eps_slot = denoiser(z_slot, logsnr_slot)
 
     def replay(z: Tensor, logsnr: Tensor) -> Tensor:

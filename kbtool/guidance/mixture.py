@@ -65,8 +65,9 @@ class GaussianMixture:
         """`count` clean points and their labels."""
         component = categorical(self.weights.expand(count, -1), generator)
         means = self.means[component]
-        along_axes = self.spectra[component].sqrt() * gaussian_like(means, generator)
-        x = means + torch.einsum("bde,be->bd", self.axes[component], along_axes)
+        # The symmetric root is the same on every device, which the signs of eigenvectors are not.
+        roots = (self.axes * self.spectra[:, None].sqrt()) @ self.axes.mT
+        x = means + torch.einsum("bde,be->bd", roots[component], gaussian_like(means, generator))
         return x.reshape(count, *self.shape), categorical(self.likelihood.T[component], generator)
 
     def _components(self, z: Tensor, logsnr: Tensor) -> tuple[Tensor, Tensor]:

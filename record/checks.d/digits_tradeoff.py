@@ -23,7 +23,7 @@ def run(trial: Trial) -> Metrics:
             plot_curve(axes, metrics, WEIGHTS)
         with figure(trial, "samples", columns=len(SHOWN_WEIGHTS), size=(3.0, 2.1)) as panels:
             for axes, w in zip(panels, SHOWN_WEIGHTS, strict=True):
-                axes.imshow(grid(samples[w]), cmap="gray_r", vmin=-1, vmax=1, interpolation="nearest")
+                axes.imshow(grid(samples[w]).numpy(), cmap="gray_r", vmin=-1, vmax=1, interpolation="nearest")
                 axes.set(title=f"w = {w}", xticks=[], yticks=[])
     return metrics
 

@@ -10,6 +10,7 @@ from torch.testing import assert_close
 
 from kbtool import guidance
 from kbtool.guidance import Gaussian, GaussianMixture
+from tests.guidance.helpers import seeded
 
 CONDITIONAL, UNCONDITIONAL = Gaussian(1, 0.5), Gaussian(0, 2)
 
@@ -108,3 +109,11 @@ def test_a_malformed_mixture_is_refused() -> None:
         GaussianMixture(torch.zeros(2, 3), torch.eye(3))
     with pytest.raises(ValueError, match="positive definite"):
         GaussianMixture(torch.zeros(1, 3), -torch.eye(3)[None])
+
+
+def test_a_mixtures_samples_do_not_depend_on_the_signs_that_a_device_gives_its_eigenvectors(
+    mixture: GaussianMixture,
+) -> None:
+    expected, _ = mixture.sample(8, seeded(0))
+    mixture.axes = -mixture.axes
+    assert_close(mixture.sample(8, seeded(0))[0], expected)

@@ -8,6 +8,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import pytest
+import torch
 import yaml
 
 from tests.guidance.helpers import OneDevice
@@ -31,6 +32,8 @@ class Readable(OneDevice):
         if func.__name__ in ("__float__", "__bool__") and args[0].is_meta:
             self.reads += 1
             return True if func.__name__ == "__bool__" else 1.0
+        if func.__name__ == "cpu" and args[0].is_meta:
+            return torch.ones_like(args[0], device="cpu").requires_grad_(args[0].requires_grad)
         return super().__torch_function__(func, types, args, kwargs)
 
 
@@ -49,12 +52,14 @@ def scripts_importable() -> Iterator[None]:
 
 @pytest.mark.usefixtures("scripts_importable")
 @pytest.mark.parametrize("script", PARAMS_BY_SCRIPT)
-def test_a_script_measures_on_the_trials_device_and_mixes_in_no_other(script: str, tmp_path: Path) -> None:
+def test_a_script_measures_and_draws_on_the_trials_device_and_mixes_in_no_other(
+    script: str, tmp_path: Path
+) -> None:
     params = {
         name: value[-1:] if name in ("w", "logsnr") and isinstance(value, list) else value
         for name, value in PARAMS_BY_SCRIPT[script].items()
     }
-    trial = SimpleNamespace(params=params | BRIEF | {"figures": False}, seed=0, device="meta", out=tmp_path)
+    trial = SimpleNamespace(params=params | BRIEF, seed=0, device="meta", out=tmp_path)
     with Readable() as device:
         importlib.import_module(Path(script).stem).run(trial)
     assert device.reads > 0
