@@ -190,10 +190,9 @@ def _follow_accepted(
 ) -> Iterator[Change]:
     """Review stamps and baselines know a document through `formerly`, but a page only by its path."""
     root, citer = knowledge.root, after.id if after else move.destination
-    stamps = read_stamps(root) if before is None else {}
-    if any(page == move.origin for page, _ in stamps):
-        moved = {(citer if by == move.origin else by, cited): stamp for (by, cited), stamp in stamps.items()}
-        yield Change(REVIEWS, (root / REVIEWS).read_bytes(), render_stamps(moved))
+    if before is None and move.origin in (stamps := read_stamps(root)).accepted:
+        moved = stamps.renamed(lambda name: citer if name == move.origin else name)
+        yield Change(REVIEWS, (root / REVIEWS).read_bytes(), b"".join(render_stamps(moved)))
     encode = msgspec.json.encode
     # A dead anchor is accepted under the name of the file that lacks it.
     old_name, new_name = (

@@ -8,8 +8,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from kbtool.evidence.stamps import Citing, Stamp, change_since, describe_change, write_stamps
-from kbtool.graph.citings import citings
+from kbtool.evidence.stamps import Stamp, Stamps, change_since, describe_change, write_stamps
+from kbtool.graph.citings import Citings
 from kbtool.graph.knowledge import Knowledge
 
 
@@ -21,7 +21,7 @@ class Side(StrEnum):
     TO = "to"  # those made of it, or of its rows
 
 
-class Accepted(Struct, frozen=True):
+class Accepted(Struct, frozen=True, gc=False):
     citer: str
     cited: str
     change: str  # empty for a citation that had no stamp
@@ -32,41 +32,69 @@ def review(
     knowledge: Knowledge, names: Sequence[str] = (), *, side: Side = Side.BOTH, dry_run: bool = False
 ) -> list[Accepted]:
     """Accept the citations of these documents, rows or pages, or all. Returns the new and changed ones."""
-    named = {_id_of(knowledge, name) for name in names}
-
-    def is_meant(citer: str, cited: str) -> bool:
-        makes = side is not Side.TO and citer in named
-        receives = side is not Side.FROM and not named.isdisjoint((cited, cited.partition("#")[0]))
-        return not named or makes or receives
-
-    before = knowledge.evidence.stamps
-    now = {(citer, node.id): node for citer, node, _, _ in citings(knowledge) if is_meant(citer, node.id)}
-    unread = {
-        knowledge.citer(path) for path in knowledge.faulty_files() if path in knowledge.snapshot.sources
-    }
-
-    def is_in_doubt(citing: Citing) -> bool:
-        """What a file with a fault seems to say, or not to say, must not replace what was accepted."""
-        return citing in before and not unread.isdisjoint((citing[0], citing[1].partition("#")[0]))
-
-    stamps = {
-        citing: stamp for citing, stamp in before.items() if not is_meant(*citing) or is_in_doubt(citing)
-    }
-    accepted = []
-    for citing, node in sorted(now.items()):
-        if knowledge.catalog.document_of(node).damaged:
-            continue
-        stamps[citing] = (stamp := Stamp.of(node),)
-        if rewording := _rewording(knowledge, *citing):
-            accepted.append(Accepted(*citing, f"{rewording}; the pass is kept", keeps_pass=True))
-        elif citing not in before:
-            accepted.append(Accepted(*citing, ""))
-        elif change := change_since(before[citing], stamp, knowledge.catalog.resolve):
-            accepted.append(Accepted(*citing, change))
-    if stamps != before and not dry_run:
+    reviewing = _Review(knowledge, {_id_of(knowledge, name) for name in names}, side)
+    citers = sorted({*reviewing.citings.citers, *knowledge.evidence.stamps.accepted})
+    stamps = Stamps.gather(
+        (citer, cited, stamp)
+        for citer in citers
+        for cited, versions in reviewing.restamp(citer).items()
+        for stamp in versions
+    )
+    if reviewing.has_changed and not dry_run:
         write_stamps(knowledge.root, stamps)
         knowledge.evidence.restamp(stamps)
-    return accepted
+    return reviewing.accepted
+
+
+class _Review:
+    def __init__(self, knowledge: Knowledge, named: set[str], side: Side) -> None:
+        self.citings = Citings(knowledge)
+        self.accepted: list[Accepted] = []
+        self.has_changed = False
+        self._knowledge, self._named, self._side = knowledge, named, side
+        catalog, sources = knowledge.catalog, knowledge.snapshot.sources
+        self._unread = {knowledge.citer(path) for path in knowledge.faulty_files() if path in sources}
+        self._today = {
+            name: (Stamp.of(node),)
+            for name, node in catalog.nodes.items()
+            if not catalog.document_of(node).damaged
+        }
+
+    def restamp(self, citer: str) -> dict[str, tuple[Stamp, ...]]:
+        """The citer's stamps as they are to be."""
+        knowledge = self._knowledge
+        before = knowledge.evidence.stamps.of(citer)
+        after = {
+            cited: versions
+            for cited, versions in before.items()
+            # What a file with a fault seems to say, or not to say, must not replace what was accepted.
+            if not self._is_meant(citer, cited)
+            or not self._unread.isdisjoint((citer, cited.partition("#")[0]))
+        }
+        is_check = citer in knowledge.evidence.checks
+        for cited in sorted(self.citings.cited(citer)):
+            if not (self._is_meant(citer, cited) and (today := self._today.get(cited))):
+                continue
+            after[cited] = today
+            if is_check and (rewording := _rewording(knowledge, citer, cited)):
+                self.accepted.append(
+                    Accepted(citer, cited, f"{rewording}; the pass is kept", keeps_pass=True)
+                )
+            elif cited not in before:
+                self.accepted.append(Accepted(citer, cited, ""))
+            elif before[cited] != today and (
+                change := change_since(before[cited], today[0], knowledge.catalog.resolve)
+            ):
+                self.accepted.append(Accepted(citer, cited, change))
+        self.has_changed |= after != before
+        return after
+
+    def _is_meant(self, citer: str, cited: str) -> bool:
+        return (
+            not self._named
+            or (self._side is not Side.TO and citer in self._named)
+            or (self._side is not Side.FROM and not self._named.isdisjoint((cited, cited.partition("#")[0])))
+        )
 
 
 def _rewording(knowledge: Knowledge, citer: str, claim: str) -> str:

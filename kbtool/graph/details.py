@@ -105,8 +105,7 @@ def links_to(knowledge: Knowledge, node: Node) -> list[Connection]:
         for name in names
         for edge in knowledge.relations.incoming.get(name, ())
     ]
-    links = [link for link in knowledge.links.all if link.target.document == document.id]
-    for link in links:
+    for link in knowledge.links.to({document.id}):
         if link.target.id in names if isinstance(node, Row) else link.path != document.path:
             citer = knowledge.citer(link.path)
             found.append(_connection(knowledge, citer, CITES, link.target.id, link.path, link.citation))

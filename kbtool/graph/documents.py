@@ -77,9 +77,9 @@ def list_documents(
 def count_citers(knowledge: Knowledge) -> Counter[str]:
     counts: Counter[str] = Counter()
     outgoing = knowledge.relations.outgoing
-    for path, links in knowledge.links.by_file.items():
+    for path in knowledge.snapshot.sources:
         citer = knowledge.citer(path)
-        cited = {link.target.document for link in links}
+        cited = {target.document for target in knowledge.links.targets(path)}
         cited.update(edge.target.partition("#")[0] for edge in outgoing.get(citer, ()))
         counts.update(cited - {citer})
     return counts

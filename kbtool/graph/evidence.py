@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -21,6 +20,7 @@ if TYPE_CHECKING:
     from kbtool.evidence.stamps import Stamps
     from kbtool.graph.catalog import Catalog
     from kbtool.graph.relations import Relations
+    from kbtool.index.snapshot import Snapshot
 
 
 class ClaimEvidence(Struct, frozen=True):
@@ -32,8 +32,9 @@ class ClaimEvidence(Struct, frozen=True):
 
 
 class Evidence:
-    def __init__(self, root: Path, catalog: Catalog, relations: Relations) -> None:
-        self.root = root
+    def __init__(self, snapshot: Snapshot, catalog: Catalog, relations: Relations) -> None:
+        self.root = snapshot.root
+        self._snapshot = snapshot
         self._catalog = catalog
         self._relations = relations
 
@@ -103,17 +104,9 @@ class Evidence:
     @cached_property
     def stamps(self) -> Stamps:
         """What `review` accepted, under today's codes. Raises `DamagedStamps`."""
-        from kbtool.evidence.stamps import read_stamps
+        from kbtool.evidence.stamps import REVIEWS, Stamps, read_stamps
 
-        stored = read_stamps(self.root)
-        today = {name: self.renamed(name) for name in {name for citing in stored for name in citing}}
-        if all(name == now for name, now in today.items()):
-            return stored
-        stamps: Stamps = {}
-        for (citer, cited), versions in stored.items():
-            citing = today[citer], today[cited]
-            stamps[citing] = stamps.get(citing, ()) + versions
-        return stamps
+        return self._snapshot.cached(REVIEWS, Stamps, lambda: read_stamps(self.root)).renamed(self.renamed)
 
     def restamp(self, stamps: Stamps) -> None:
         """Take the stamps that `review` has just written, so that a second review builds on them."""
@@ -159,7 +152,7 @@ class Evidence:
         from kbtool.evidence.stamps import DamagedStamps, Stamp
 
         try:
-            stamps = self.stamps.get((check.code, claim), ())
+            stamps = self.stamps.of(check.code).get(claim, ())
         except DamagedStamps:  # lint reports it; until it is mended nothing counts as accepted
             return True
         parts = {part for stamp in stamps for part, *_ in stamp.differences(Stamp.of(node), resolve)}

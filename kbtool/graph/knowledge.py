@@ -32,7 +32,7 @@ class Knowledge:
 
     @cached_property
     def evidence(self) -> Evidence:
-        return Evidence(self.root, self.catalog, self.relations)
+        return Evidence(self.snapshot, self.catalog, self.relations)
 
     @cached_property
     def cycles(self) -> list[set[str]]:

@@ -5,8 +5,10 @@ from __future__ import annotations
 import html
 import posixpath
 import re
+from collections.abc import Iterator
 from enum import Enum, auto
 from functools import cached_property
+from operator import attrgetter
 from urllib.parse import quote, unquote
 
 from msgspec import Struct
@@ -14,12 +16,11 @@ from msgspec import Struct
 from kbtool.graph.catalog import Catalog
 from kbtool.graph.disk import Disk
 from kbtool.index.snapshot import Snapshot
-from kbtool.model import Citation, Form
+from kbtool.model import Citation, Form, link_key
 from kbtool.schema.codes import ROW, canonical, code_in_file_name, is_remote, kind_of
 from kbtool.schema.kinds import PAPER
 
 _ESCAPED = re.compile(r"\\([!-/:-@\[-`{-~])")
-_MORE_THAN_A_PATH = re.compile(r"[<\\&#?%]|^/")
 PLACEHOLDER = re.compile(r"[{}*^$]")  # a target with one of these is a template, and names no file
 _ALWAYS_AN_ANCHOR = re.compile(r"top|l\d+(?:-l\d+)?")  # in browsers, and in GitHub's view of a file
 
@@ -43,10 +44,26 @@ class Target(Struct, gc=False):
     remote: bool = False
 
 
+_NOTHING = Target()  # of what only looks like a citation, such as GPT-4
+
+
 class Link(Struct, gc=False):
     path: str  # of the citing file
     citation: Citation
     target: Target
+
+
+class _Resolved(Struct, gc=False):
+    targets: list[Target]  # one for each of a file's citations
+    intricate: list[Link]
+
+
+class _Before(Struct):
+    """What was cited before a place in a file, which a label and `(C3, strong)` depend on."""
+
+    count: int = 0  # of the citations looked at
+    link: Link | None = None
+    note: Target | None = None  # the last one other than the file's own document
 
 
 def relink(written: str, base: str, path: str) -> str:
@@ -68,21 +85,37 @@ class Links:
         self.disk = Disk(snapshot)
         self._snapshot = snapshot
         self._catalog = catalog
-        self._by_base: dict[str, dict[str, Target]] = {}
+        self._by_file: dict[str, _Resolved] = {}
         self._by_path: dict[tuple[str, str], Target] = {}
         self._by_code: dict[tuple[str, str], Target | None] = {}
 
-    @cached_property
-    def by_file(self) -> dict[str, list[Link]]:
-        return {path: self.of_file(path) for path in self._snapshot.prose}
+    def of_file(self, path: str) -> list[Link]:
+        """One file's citations in prose, in reading order."""
+        pairs = zip(self._snapshot.prose[path].citations, self.targets(path), strict=True)
+        return [Link(path, citation, target) for citation, target in pairs if target is not _NOTHING]
+
+    def targets(self, path: str) -> list[Target]:
+        """What a file cites, without the places and so far sooner. Some may be empty."""
+        return self._resolved(path).targets
+
+    def to(self, codes: set[str]) -> Iterator[Link]:
+        """The citations of these documents, and of their rows and headings."""
+        document_of = attrgetter("document")
+        for path in self._snapshot.sources if codes else ():
+            targets = self.targets(path)
+            if not codes.isdisjoint(map(document_of, targets)):
+                for citation, target in zip(self._snapshot.prose[path].citations, targets, strict=True):
+                    if target.document in codes:
+                        yield Link(path, citation, target)
 
     @cached_property
-    def all(self) -> list[Link]:
-        return [link for links in self.by_file.values() for link in links]
+    def intricate(self) -> list[Link]:
+        """All but the citations that are a document's very code, or its path under no other code."""
+        return [link for path in self._snapshot.sources for link in self._resolved(path).intricate]
 
     @cached_property
     def faulty(self) -> list[Link]:
-        return [link for link in self.all if link.target.fault]
+        return [link for link in self.intricate if link.target.fault]
 
     def destination(self, path: str, written: str) -> Target:
         """Where the destination of a local link in the file at `path` leads."""
@@ -106,34 +139,41 @@ class Links:
             self._by_code[written, row] = self._within(target, row) if target and row else target
         return self._by_code[written, row]
 
-    def of_file(self, path: str) -> list[Link]:
-        """One file's citations in prose, in reading order."""
-        base = self._snapshot.schema.link_base(path)
-        known = self._by_base.setdefault(base, {})
-        links: list[Link] = []
-        inline = Form.LINK  # an enum's members are slow to look up
-        for citation in self._snapshot.prose[path].citations:
-            target = None
-            if citation.form is inline and not citation.row:
-                target = known.get(citation.target) or self._plain_link(base, citation.target)
-            if target := target or self._target(path, citation, links):
-                links.append(Link(path, citation, target))
-        return links
-
-    def _plain_link(self, base: str, written: str) -> Target | None:
-        """Nearly every citation is the bare path of a document, which reads alike across a folder."""
-        if _MORE_THAN_A_PATH.search(written):
-            return None
-        target = self._documents.get(posixpath.normpath(f"{base or '.'}/{written}"))
-        if target:
-            self._by_base[base][written] = target
-        return target
-
     @cached_property
     def _documents(self) -> dict[str, Target]:
-        return {each.path: Target(each.id, each.id, each.path) for each in self._catalog.in_order}
+        """Each document under the keys of the citations that plainly name it."""
+        documents = {}
+        for each in reversed(self._catalog.in_order):
+            target = documents[each.id] = Target(each.id, each.id, each.path)
+            documents[link_key("", each.path)] = documents[link_key(each.id, each.path)] = target
+        return documents
 
-    def _target(self, path: str, citation: Citation, earlier: list[Link]) -> Target | None:
+    def _resolved(self, path: str) -> _Resolved:
+        if path not in self._by_file:
+            known = self._documents.get
+            targets = [known(key, _NOTHING) for key in self._snapshot.prose.keys_of(path)]
+            resolved = self._by_file[path] = _Resolved(targets, [])
+            if unknown := [index for index, target in enumerate(targets) if target is _NOTHING]:
+                self._complete(path, resolved, unknown)
+        return self._by_file[path]
+
+    def _complete(self, path: str, resolved: _Resolved, unknown: list[int]) -> None:
+        source, citations = self._snapshot.sources[path], self._snapshot.prose[path].citations
+        own, before = source.document and source.document.id, _Before()
+        for index in unknown:
+            citation = citations[index]
+            if citation.form in (Form.LABEL, Form.GRADED_ROW):
+                for earlier in range(before.count, index):
+                    if (cited := resolved.targets[earlier]) is not _NOTHING:
+                        before.link = Link(path, citations[earlier], cited)
+                        if cited.document != own and self._is_note(cited):
+                            before.note = cited
+                before.count = index
+            if target := self._target(path, citation, before):
+                resolved.targets[index] = target
+                resolved.intricate.append(Link(path, citation, target))
+
+    def _target(self, path: str, citation: Citation, before: _Before) -> Target | None:
         form = citation.form
         if form is Form.CODE:
             return self.code(citation.target, citation.row)
@@ -145,12 +185,12 @@ class Links:
             named = self.code(citation.label) or Target()
             return Target(named.id, named.document, fault=Fault.NO_DEFINITION)
         if form is Form.GRADED_ROW:
-            return self._graded_row(path, citation, earlier)
+            return self._graded_row(path, citation, before)
         target = self.code(citation.target, citation.row)
         if target is None or (form is Form.SPAN and target.fault):
             return None
-        if form is Form.LABEL and earlier:
-            link = earlier[-1].target
+        if form is Form.LABEL and before.link:
+            link = before.link.target
             if target.id.partition("#")[0] == link.id.partition("#")[0] or (link.fault and target.fault):
                 return None
         return target
@@ -186,7 +226,7 @@ class Links:
 
     def _code_target(self, written: str) -> Target | None:
         if found := self._catalog.resolve(written):
-            return self._documents[self._catalog.documents[found].path]
+            return self._documents[found]
         code = canonical(written)
         if code is None:
             return None
@@ -216,20 +256,17 @@ class Links:
         kind = kind_of(target.id.partition("#")[0]).rpartition("-")[2]
         return bool(document and document.rows) or PAPER in self._snapshot.schema.kind(kind).fields
 
-    def _graded_row(self, path: str, citation: Citation, earlier: list[Link]) -> Target | None:
+    def _graded_row(self, path: str, citation: Citation, before: _Before) -> Target | None:
         """`(C3, strong)` is the document's own row, else the row of the last note cited before it."""
-        own, row = self._snapshot.sources[path].document, citation.row
-        last = earlier[-1].citation if earlier else citation
+        own, row, last = self._snapshot.sources[path].document, citation.row, before.link
         # "NOTE-001 (C1, strong)" names its note outright.
-        adjoins = last.line == citation.line and 0 <= citation.column - last.column - last.width <= 1
-        if (
-            own
-            and self._catalog.resolve(f"{own.id}#{row}")
-            and not (adjoins and self._is_note(earlier[-1].target))
-        ):
+        follows_note = last and _adjoins(last.citation, citation) and self._is_note(last.target)
+        if own and self._catalog.resolve(f"{own.id}#{row}") and not follows_note:
             return self.code(own.id, row)
-        for link in reversed(earlier):
-            code = link.target.document
-            if self._is_note(link.target) and not (own and own.id == code):
-                return self.code(code, row) if code else None
+        if before.note:
+            return self.code(before.note.document, row) if before.note.document else None
         return self.code(own.id, row) if own and own.rows else None
+
+
+def _adjoins(first: Citation, second: Citation) -> bool:
+    return first.line == second.line and 0 <= second.column - first.column - first.width <= 1

@@ -7,11 +7,11 @@ from itertools import pairwise
 
 from msgspec import Struct
 
-from kbtool.graph.arcs import Arc, arcs
+from kbtool.graph.arcs import Arc, citation_arcs, cited_by, stated_arcs
 from kbtool.graph.details import CITES, summarise
 from kbtool.graph.knowledge import Knowledge
 from kbtool.graph.relations import ROW_OF
-from kbtool.graph.reliance import reach, trail
+from kbtool.graph.reliance import Adjacency, reach, trail
 from kbtool.model import Node
 
 
@@ -28,42 +28,48 @@ class Hop(Struct):
 
 def find_path(knowledge: Knowledge, start: Node, end: Node) -> list[Hop]:
     """A shortest chain of reliance if there is one, else of any relations and citations. Empty if none."""
-    stated = list(arcs(knowledge, citations=False))
+    stated = list(stated_arcs(knowledge))
     reliance = [arc for arc in stated if arc.relation in (ROW_OF, *knowledge.schema.reliance)]
-    return (
-        _shortest(knowledge, reliance, start.id, end.id, along=True, against=False)
-        or _shortest(knowledge, reliance, start.id, end.id, along=False, against=True)
-        or _shortest(knowledge, list(arcs(knowledge)), start.id, end.id, along=True, against=True)
+    premises = defaultdict(list)
+    for arc in reliance:
+        premises[arc.source].append(arc.target)
+    if names := _shortest(premises, start.id, end.id) or _shortest(premises, end.id, start.id)[::-1]:
+        return _hops(knowledge, names, reliance)
+    names = _shortest(_neighbours(knowledge, stated), start.id, end.id)
+    on_path = set(names)
+    citers = [document for document in knowledge.catalog.in_order if document.id in on_path]
+    return _hops(
+        knowledge, names, stated + [arc for citer in citers for arc in citation_arcs(knowledge, citer)]
     )
 
 
-def _shortest(
-    knowledge: Knowledge, among: list[Arc], start: str, end: str, *, along: bool, against: bool
-) -> list[Hop]:
-    adjacency = defaultdict(list)
-    for arc in among:
-        if along:
-            adjacency[arc.source].append(arc.target)
-        if against:
-            adjacency[arc.target].append(arc.source)
-    before = reach([start], adjacency)
-    if end not in before:
+def _neighbours(knowledge: Knowledge, stated: list[Arc]) -> Adjacency:
+    neighbours = defaultdict(list)
+    for arc in stated:
+        neighbours[arc.source].append(arc.target)
+        neighbours[arc.target].append(arc.source)
+    for document in knowledge.catalog.in_order:
+        cited = cited_by(knowledge, document)
+        neighbours[document.id] += cited
+        for name in cited:
+            neighbours[name].append(document.id)
+    return neighbours
+
+
+def _shortest(adjacency: Adjacency, start: str, end: str) -> list[str]:
+    before = reach([start], adjacency, until=end)
+    return trail(before, end)[::-1] if end in before else []
+
+
+def _hops(knowledge: Knowledge, names: list[str], among: list[Arc]) -> list[Hop]:
+    if not names:
         return []
-    names = trail(before, end)[::-1]
     on_path = set(names)
     # Relations come before citations, and the first arc between two nodes is the one to tell.
     joins = {(arc.source, arc.target): arc for arc in reversed(among) if arc.source in on_path}
-    first = knowledge.catalog.nodes[start]
-    hops = [
-        Hop(
-            start,
-            summarise(knowledge, start)[0],
-            "",
-            True,
-            knowledge.catalog.document_of(first).path,
-            first.line,
-        )
-    ]
+    first = knowledge.catalog.nodes[names[0]]
+    path = knowledge.catalog.document_of(first).path
+    hops = [Hop(first.id, summarise(knowledge, first.id)[0], "", True, path, first.line)]
     for here, there in pairwise(names):
         either = filter(None, [joins.get((here, there)), joins.get((there, here))])
         arc = min(either, key=lambda arc: arc.relation == CITES)

@@ -17,11 +17,13 @@ def reverse(premises: Adjacency) -> dict[str, list[str]]:
     return dict(dependents)
 
 
-def reach(starts: Iterable[str], adjacency: Adjacency) -> dict[str, str]:
+def reach(starts: Iterable[str], adjacency: Adjacency, until: str = "") -> dict[str, str]:
     """All that can be reached, nearest first, each with the node before it ("" for a start)."""
     before = dict.fromkeys(starts, "")
     queue = list(before)
     for name in queue:
+        if until in before:
+            break
         for following in adjacency.get(name, ()):
             if following not in before:
                 before[following] = name

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
+from itertools import chain, groupby
+from operator import attrgetter
 from weakref import WeakKeyDictionary
 
 from msgspec import Struct
 
-from kbtool.graph.arcs import arcs
+from kbtool.graph.arcs import cited_by, stated_arcs
 from kbtool.graph.details import CITES, summarise
 from kbtool.graph.documents import known_spellings
 from kbtool.graph.knowledge import Knowledge
@@ -60,15 +62,15 @@ class View(Struct, frozen=True):
     ties: Ties  # may lead beyond the members
 
     def edges(self) -> list[Tie]:
-        return list(
-            dict.fromkeys(
-                tie
-                for name in self.members
-                for other, ties in self.ties.get(name, {}).items()
-                if other in self.members
-                for tie in ties
-            )
-        )
+        """Each tie among the members once, though both of its ends may hold it."""
+        return [
+            tie
+            for name in self.members
+            for other, ties in self.ties.get(name, {}).items()
+            if other in self.members
+            for tie in ties
+            if tie.source == name or tie not in self.ties.get(other, {}).get(name, ())
+        ]
 
 
 def select_view(
@@ -83,7 +85,7 @@ def select_view(
     if node is None:
         if outlook or depth is not None:
             raise KbtoolError("--depth and --view count from a document or row. Name one.")
-        return View(None, "", dict.fromkeys(knowledge.catalog.nodes, ""), _all_ties(knowledge, chosen))
+        return View(None, "", dict.fromkeys(knowledge.catalog.nodes, ""), _ties_forward(knowledge, chosen))
     if outlook is Outlook.SUPPORT or (outlook is None and node.grade and not chosen):
         return support_view(knowledge, node, depth, chosen)
     return neighbourhood_view(knowledge, node, 1 if depth is None else depth, chosen)
@@ -109,7 +111,7 @@ def neighbourhood_view(
     knowledge: Knowledge, node: Node, depth: int = 1, relations: frozenset[str] = frozenset()
 ) -> View:
     """All within `depth` links of `node`, either way. A link to one of its rows is a link to it."""
-    ties = _all_ties(knowledge, relations)
+    ties = _remembered(knowledge, _ties_both_ways, relations)
     members = {node.id: ""}
     rows = [row for row in node.rows if row.id in ties] if isinstance(node, Document) and depth else []
     if relations and ROW_OF not in relations and rows:
@@ -185,18 +187,30 @@ def _remembered(knowledge: Knowledge, build: _Builder, relations: frozenset[str]
     return built[build, relations]
 
 
-def _all_ties(knowledge: Knowledge, relations: frozenset[str]) -> Ties:
-    return _remembered(knowledge, _ties_both_ways, relations)
+def _ties(knowledge: Knowledge, relations: Collection[str]) -> Iterator[Tie]:
+    for arc in stated_arcs(knowledge):
+        if not relations or arc.relation in relations:
+            yield Tie(arc.source, arc.relation, arc.target)
+    catalog = knowledge.catalog
+    for code, files in (
+        groupby(catalog.in_order, attrgetter("id")) if not relations or CITES in relations else ()
+    ):
+        counts = Counter(chain.from_iterable(cited_by(knowledge, document) for document in files))
+        yield from (Tie(code, CITES, target, count) for target, count in counts.items())
+
+
+def _ties_forward(knowledge: Knowledge, relations: Collection[str]) -> Ties:
+    ties: dict[str, dict[str, list[Tie]]] = defaultdict(dict)
+    for tie in _ties(knowledge, relations):
+        ties[tie.source].setdefault(tie.target, []).append(tie)
+    return dict(ties)
 
 
 def _ties_both_ways(knowledge: Knowledge, relations: Collection[str]) -> Ties:
-    found = arcs(knowledge, citations=not relations or CITES in relations)
-    counts = Counter((arc.source, arc.relation, arc.target) for arc in found)
     ties: dict[str, dict[str, list[Tie]]] = defaultdict(dict)
-    for (source, relation, target), count in counts.items():
-        if not relations or relation in relations:
-            shared = ties[target][source] = ties[source].setdefault(target, [])
-            shared.append(Tie(source, relation, target, count))
+    for tie in _ties(knowledge, relations):
+        shared = ties[tie.target][tie.source] = ties[tie.source].setdefault(tie.target, [])
+        shared.append(tie)
     return dict(ties)
 
 

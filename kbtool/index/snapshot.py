@@ -5,20 +5,23 @@ from __future__ import annotations
 import hashlib
 import os
 from collections.abc import Callable
-from functools import cached_property, partial
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
 from kbtool.files import read_text
+from kbtool.index.prose import ProseByPath
 from kbtool.index.store import Entry, Store
 from kbtool.index.walk import Listing
-from kbtool.model import Prose, Source
+from kbtool.model import Source
 from kbtool.schema.kinds import Schema
 from kbtool.schema.root import CONFIG_FILES
 
 Progress = Callable[[int, int], None]  # files done, files in all
+Read = TypeVar("Read")
 
 _SCHEMA_KEY = ""  # no file has this path
 _BATCH_SIZE = 50
@@ -31,7 +34,7 @@ class Snapshot:
     def __init__(self, root: Path, progress: Progress | None = None) -> None:
         self.root = root
         self.version = _version(root)
-        store = Store(root, self.version)
+        store = Store(root, self.version, "index.db")
         cached = store.read()
         changed: dict[str, Entry] = {}
         if entry := cached.pop(_SCHEMA_KEY, None):
@@ -46,7 +49,9 @@ class Snapshot:
         unparsed = []
         for path, stamp in listing.stamps.items():
             entry = cached.get(path)
-            if entry is None or not ((stamp and entry.stamp == stamp) or self._has_digest(path, entry)):
+            if entry is None or not (
+                (stamp and entry.stamp == stamp) or entry.digest == _digest_of(root, path)
+            ):
                 unparsed.append((path, stamp))
             elif entry.stamp != stamp:
                 entry.stamp = stamp
@@ -66,11 +71,7 @@ class Snapshot:
         self.sources: dict[str, Source] = {
             path: decode(entry.source) for path, entry in self._entries.items()
         }
-
-    @cached_property
-    def prose(self) -> dict[str, Prose]:
-        decode = msgspec.msgpack.Decoder(Prose).decode
-        return {path: decode(entry.prose) for path, entry in self._entries.items()}
+        self.prose = ProseByPath(self._entries)
 
     def digest(self, path: str) -> bytes:
         """A hash of the file's content."""
@@ -93,12 +94,17 @@ class Snapshot:
             return {}, text.content
         return msgspec.to_builtins(front.fields, enc_hook=str), text.content[front.body :]
 
-    def _has_digest(self, path: str, entry: Entry) -> bool:
-        try:
-            with open(os.path.join(self.root, path), "rb") as stream:
-                return hashlib.sha256(stream.read()).digest() == entry.digest
-        except OSError:
-            return False
+    def cached(self, path: str, shape: type[Read], read: Callable[[], Read]) -> Read:
+        """What `read` makes of a file that is no Markdown, kept for as long as its content stays."""
+        if (digest := _digest_of(self.root, path)) is None:
+            return read()
+        store = Store(self.root, self.version, f"{Path(path).stem}.db")
+        if (entry := store.read().get(path)) and entry.digest == digest:
+            return msgspec.msgpack.decode(entry.source, type=shape)
+        made = read()
+        if _digest_of(self.root, path) == digest:  # or else it changed while it was read
+            store.write({path: Entry("", digest, msgspec.msgpack.encode(made), b"")}, ())
+        return made
 
     def _parse(self, files: list[tuple[str, str]], progress: Progress | None) -> dict[str, Entry]:
         entries: dict[str, Entry] = {}
@@ -113,13 +119,19 @@ class Snapshot:
         return entries
 
 
+def _digest_of(root: Path, path: str) -> bytes | None:
+    """None for what is no file, or cannot be read."""
+    if os.path.isfile(file := os.path.join(root, path)):
+        with suppress(OSError), open(file, "rb") as stream:
+            return hashlib.sha256(stream.read()).digest()
+    return None
+
+
 def _version(root: Path) -> str:
     """Differs whenever the configuration or kbtool's own parser does, so nobody has to remember a number."""
     digest = hashlib.sha256()
     for name in CONFIG_FILES:
-        if (root / name).is_file():
-            with (root / name).open("rb") as stream:
-                digest.update(name.encode() + hashlib.file_digest(stream, "sha256").digest())
+        digest.update(f"{name} {_digest_of(root, name)!r} {(root / name).exists()}".encode())
     for package in _PARSER_PACKAGES:
         for entry in sorted(os.scandir(Path(__file__).parent.with_name(package)), key=os.fspath):
             if entry.is_file():

@@ -41,8 +41,8 @@ def cache_file(root: Path, name: str) -> Path | None:
 class Store:
     """Entries written by one version of the parser under one configuration."""
 
-    def __init__(self, root: Path, version: str) -> None:
-        self._file = cache_file(root, "index.db")
+    def __init__(self, root: Path, version: str, name: str) -> None:
+        self._file = cache_file(root, name)
         self._version = version
 
     def read(self) -> dict[str, Entry]:

@@ -43,7 +43,7 @@ def _unresolved(knowledge: Knowledge) -> Iterator[tuple[str, Citation, str]]:
 
 
 def strength_mismatches(knowledge: Knowledge) -> Iterator[Finding]:
-    for link in [link for link in knowledge.links.all if link.citation.row]:
+    for link in knowledge.links.intricate:
         row = knowledge.catalog.nodes.get(link.target.id) if link.citation.form is Form.GRADED_ROW else None
         if row and row.grade and "#" in row.id and not _agrees(read_grade(link.citation.label), row.grade):
             graded = f"is graded `{row.grade.text}`" if row.grade.text else "has no strength"
@@ -67,7 +67,7 @@ def old_codes(knowledge: Knowledge) -> Iterator[Finding]:
         return
     cited = [
         (link.path, link.citation)
-        for link in knowledge.links.all
+        for link in knowledge.links.intricate
         if link.citation.label != link.target.id
         and link.target.document in renumbered
         and not link.target.fault

@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from datetime import date
-from itertools import product
+from functools import cache
 
 from kbtool.graph.knowledge import Knowledge
 from kbtool.lint.rule import Rule, document
@@ -29,7 +29,7 @@ _LINK_TARGET = re.compile(r"[#/]|\.\w")
 _ANY = " "  # no argument holds a space
 _WHOLE_FILE = 0  # in place of a line
 
-_Scope = dict[tuple[str, str], Directive]  # by the rule and the subject that each excuses
+_Scope = dict[str, Directive]  # by the subject that each excuses
 
 
 class Excuses:
@@ -38,16 +38,19 @@ class Excuses:
         self._rules = rules
         self._today = today
         self._used: set[int] = set()
-        self._scopes: dict[str, dict[int, list[_Scope]]] = {}
+        self._directives = cache(knowledge.snapshot.prose.directives_of)
+        self._scopes: dict[tuple[str, str], dict[int, list[_Scope]]] = {}
         self._cited: dict[str, dict[str, list[int]]] = {}
 
     def cover(self, finding: Finding) -> bool:
         """Whether a directive excuses the finding. That directive then counts as used."""
-        by_line = self._scopes_by_line(finding.path)
+        if finding.path not in self._knowledge.snapshot.sources:
+            return False
+        by_line = self._scopes_by_line(finding.path, finding.rule)
         # An excuse for a document or file covers its rows and anchors too.
-        keys = [(finding.rule, about) for about in (finding.subject, finding.subject.partition("#")[0], _ANY)]
+        subjects = finding.subject, finding.subject.partition("#")[0], _ANY
         for scope in (*by_line.get(finding.line, ()), *by_line.get(_WHOLE_FILE, ())):
-            for directive in filter(None, map(scope.get, keys)):
+            for directive in filter(None, map(scope.get, subjects)):
                 if directive.name != "unlinted" or not self._is_in_relation(finding):
                     self._used.add(id(directive))
                     return True
@@ -55,10 +58,11 @@ class Excuses:
 
     def faults(self) -> Iterator[Finding]:
         """What is wrong with the directives themselves. Ask after every other finding has been to `cover`."""
-        for path, prose in self._knowledge.snapshot.prose.items():
+        for path, source in self._knowledge.snapshot.sources.items():
             # With its relations unread, a damaged document cannot show what its excuses are for.
-            holder = self._knowledge.snapshot.sources[path].document
-            for directive in prose.directives if not (holder and holder.damaged) else ():
+            if source.document and source.document.damaged:
+                continue
+            for directive in self._directives(path):
                 if fault := self._fault(path, directive):
                     rule, message = fault
                     subject = f"{directive.name} {' '.join(directive.arguments)}"
@@ -66,32 +70,36 @@ class Excuses:
                         rule, path, directive.line, directive.column, message, directive.width, subject
                     )
 
-    def _scopes_by_line(self, path: str) -> dict[int, list[_Scope]]:
+    def _scopes_by_line(self, path: str, rule: str) -> dict[int, list[_Scope]]:
         """Directives with the same lines share a table, so that thousands of them stay cheap."""
-        if path not in self._scopes:
-            prose = self._knowledge.snapshot.prose.get(path)
-            by_lines: dict[range, _Scope] = defaultdict(dict)
-            for directive in prose.directives if prose else ():
-                if (_last_day(directive) or date.max) >= self._today:
+        if (path, rule) not in self._scopes:
+            by_lines: dict[range, _Scope] = {}
+            for directive in self._directives(path):
+                if (subjects := self._subjects(directive, rule)) and not self._has_expired(directive):
                     lines = range(directive.first, directive.last + 1)
-                    scope = by_lines[range(_WHOLE_FILE + 1) if directive.whole_file else lines]
-                    for key in self._excused(directive):
-                        scope.setdefault(key, directive)
-            by_line = self._scopes[path] = defaultdict(list)
+                    scope = by_lines.setdefault(range(_WHOLE_FILE + 1) if directive.whole_file else lines, {})
+                    for subject in subjects:
+                        scope.setdefault(subject, directive)
+            by_line = self._scopes[path, rule] = {}
             for lines, scope in by_lines.items():
                 for line in lines:
-                    by_line[line].append(scope)
-        return self._scopes[path]
+                    by_line.setdefault(line, []).append(scope)
+        return self._scopes[path, rule]
 
-    def _excused(self, directive: Directive) -> Iterator[tuple[str, str]]:
+    def _subjects(self, directive: Directive, rule: str) -> list[str]:
+        """What the directive excuses from the rule."""
         words = directive.arguments
         if directive.name == "unlinted":
-            return product(_PROSE_RULES, [_ANY])
+            return [_ANY] if rule in _PROSE_RULES else []
         if directive.name != "kbtool-ok":
-            return product(_LURIA_EXCUSES[directive.name], {*words, *map(self._id, words)})
+            return [*words, *map(self._id, words)] if rule in _LURIA_EXCUSES[directive.name] else []
+        if rule not in map(str.lower, words):
+            return []
         named = [word for word in words if canonical(word) or _LINK_TARGET.search(word)]
-        rules = {word.lower() for word in words if word.lower() in self._rules}
-        return product(rules, {*named, *map(self._id, named)} or [_ANY])
+        return [*named, *map(self._id, named)] or [_ANY]
+
+    def _has_expired(self, directive: Directive) -> bool:
+        return (_last_day(directive) or date.max) < self._today
 
     def _is_in_relation(self, finding: Finding) -> bool:
         holder = self._knowledge.snapshot.sources[finding.path].document
@@ -107,7 +115,7 @@ class Excuses:
                 "stale-directive",
                 f"`until {directive.until}` is no date, so this never expires. Write YYYY-MM-DD.",
             )
-        if (_last_day(directive) or date.max) < self._today:
+        if self._has_expired(directive):
             return "stale-directive", f"This excuse expired after {directive.until}. Renew it, or remove it."
         if directive.name == "kbtool-ok":
             for word in directive.arguments:
@@ -147,7 +155,7 @@ class Excuses:
         if path not in self._cited:
             knowledge = self._knowledge
             edges = knowledge.relations.outgoing.get(knowledge.citer(path), ())
-            cited = [(link.citation.line, link.target.id) for link in knowledge.links.by_file[path]]
+            cited = [(link.citation.line, link.target.id) for link in knowledge.links.of_file(path)]
             self._cited[path] = defaultdict(list)
             for line, name in sorted(cited + [(edge.citation.line, edge.target) for edge in edges]):
                 self._cited[path][name.partition("#")[0]].append(line)

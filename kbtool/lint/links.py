@@ -74,9 +74,11 @@ def broken_anchors(knowledge: Knowledge) -> Iterator[Finding]:
 
 
 def mislabelled_links(knowledge: Knowledge) -> Iterator[Finding]:
-    for link in [link for link in knowledge.links.all if link.citation.label not in (link.target.id, "")]:
+    for link in knowledge.links.intricate:
         citation, target = link.citation, link.target
         if citation.form is Form.GRADED_ROW or target.fault or not target.document:
+            continue
+        if citation.label in (target.id, ""):
             continue
         named = knowledge.links.code(citation.label, citation.row)
         if named is None:

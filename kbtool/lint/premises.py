@@ -80,9 +80,11 @@ def retired_citations(knowledge: Knowledge) -> Iterator[Finding]:
             fallen |= dict.fromkeys([holder.id, *(row.id for row in holder.rows)], f"is {holder.status}")
     journals = knowledge.schema.journals
     seen = set()
-    for link in [link for link in knowledge.links.all if link.target.id in fallen]:
+    for link in knowledge.links.to({name.partition("#")[0] for name in fallen}):
         citer, name = knowledge.snapshot.sources[link.path].document, link.target.id
-        if link.citation.form is Form.SPAN or link.target.fault or is_within(link.path, journals):
+        if name not in fallen or link.citation.form is Form.SPAN or link.target.fault:
+            continue
+        if is_within(link.path, journals):
             continue
         if citer and (
             citer.force is not Force.IN_FORCE or _is_about(knowledge, citer, link.target.document, name)

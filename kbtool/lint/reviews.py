@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cache
+
+from msgspec.structs import replace
 
 from kbtool.evidence.stamps import REVIEWS, DamagedStamps, Stamp, change_since
-from kbtool.graph.citings import citings
+from kbtool.graph.citings import Citings
 from kbtool.graph.knowledge import Knowledge
-from kbtool.lint.rule import Rule, document
+from kbtool.lint.rule import Rule, at, document
 from kbtool.model import Finding, Severity
 
 
@@ -19,28 +20,32 @@ def suspect_links(knowledge: Knowledge) -> Iterator[Finding]:
         yield Finding("unreadable-file", REVIEWS, 1, 1, str(error))
         return
     catalog = knowledge.catalog
-
-    @cache
-    def change(cited: str, then: tuple[Stamp, ...]) -> str:
-        node = catalog.nodes[cited]
-        return (
-            "" if catalog.document_of(node).damaged else change_since(then, Stamp.of(node), catalog.resolve)
-        )
-
-    suspect = {
-        (citer, cited): changed
-        for (citer, cited), stamp in stamps.items()
-        if cited in catalog.nodes and (changed := change(cited, stamp))
+    outdated = {
+        number
+        for number, (cited, stamp) in enumerate(stamps.readings)
+        if (node := catalog.nodes.get(cited))
+        and not catalog.document_of(node).damaged
+        and stamp.differences(Stamp.of(node), catalog.resolve)
     }
+    if outdated:
+        citings = Citings(knowledge)
+        for citer, numbers in stamps.accepted.items():
+            if changed := {stamps.readings[number][0] for number in outdated.intersection(numbers)}:
+                yield from _suspects(knowledge, citings, citer, changed)
+
+
+def _suspects(knowledge: Knowledge, citings: Citings, citer: str, changed: set[str]) -> Iterator[Finding]:
+    catalog, stamps = knowledge.catalog, knowledge.evidence.stamps.of(citer)
+    remedy = f"Check that this still fits, then run `kbtool review {citer} --side from`."
     seen = set()
-    for citer, node, path, place in citings(knowledge) if suspect else ():
-        if (changed := suspect.get((citer, node.id), "")) and (path, place.line, node.id) not in seen:
-            seen.add((path, place.line, node.id))
-            remedy = f"Check that this still fits, then run `kbtool review {citer} --side from`."
-            message = f"{node.id} changed since this citation was reviewed: {changed}. {remedy}"
-            also = (catalog.document_of(node).path,)
-            yield Finding(
-                "suspect-link", path, place.line, place.column, message, place.width, node.id, also=also
+    for cited, path, place in citings.places(citer):
+        if cited in changed and (path, place.line, cited) not in seen:
+            seen.add((path, place.line, cited))
+            node = catalog.nodes[cited]
+            change = change_since(stamps[cited], Stamp.of(node), catalog.resolve)
+            message = f"{cited} changed since this citation was reviewed: {change}. {remedy}"
+            yield replace(
+                at("suspect-link", path, place, message, cited), also=(catalog.document_of(node).path,)
             )
 
 

@@ -14,6 +14,7 @@ from kbtool.model.document import (
     Source,
     Standing,
     Strength,
+    link_key,
 )
 from kbtool.model.finding import Addition, Finding, KbtoolError, Replacement, Severity
 
@@ -36,4 +37,5 @@ __all__ = [
     "Source",
     "Standing",
     "Strength",
+    "link_key",
 ]

@@ -135,7 +135,7 @@ class Document(Struct, array_like=True, gc=False):
     formerly: tuple[str, ...] = ()
     alias: str = ""
     identifiers: dict[str, str] = {}
-    key_lines: dict[str, int] = {}  # noqa: RUF012; the lines of the keys that findings point at
+    key_lines: dict[str, int] = {}  # the lines of the keys that findings point at
     check: CheckSpec | None = None  # of a CHECK whose specification can be read
     damaged: bool = False  # its front matter could not be read whole, so what it lacks proves nothing
 
@@ -161,9 +161,15 @@ class Source(Struct, array_like=True, gc=False):
     blank: bool = False  # nothing of it could be read
 
 
-class Prose(Struct, array_like=True, gc=False):
+class Prose(Struct, gc=False):
     """The part of a parsed file that only questions about links need."""
 
-    citations: list[Citation]
-    anchors: list[str]
-    directives: list[Directive]
+    citations: list[Citation] = []
+    keys: list[str] = []  # for each citation, a bare code or a `link_key`; empty where it says more
+    anchors: list[str] = []
+    directives: list[Directive] = []
+
+
+def link_key(label: str, path: str) -> str:
+    """Stands for a link to the file at `path`. It is never a code, since no text holds a NUL."""
+    return f"{label}\0{path}"

@@ -13,6 +13,7 @@ from kbtool.parse.document import HEADING_CODE, read_document
 from kbtool.parse.fields import PROSE_KEYS
 from kbtool.parse.frontmatter import FrontMatter, read_front_matter
 from kbtool.parse.inline import MAX_CITATIONS, Scanner, TooManyCitations
+from kbtool.parse.keys import key_of
 from kbtool.parse.markdown import slugs
 from kbtool.parse.text import Text
 from kbtool.schema.codes import canonical, code_in_file_name, kind_of
@@ -60,7 +61,9 @@ def parse_file(path: str, data: bytes, schema: Schema) -> Parsed:
 
     anchors = slugs(words for _, words in blocks.headings) + scanner.anchors
     source = Source(path, str(title) or path, document, tuple(text.findings))
-    return Parsed(source, Prose(scanner.citations, anchors, directives.found))
+    base = schema.link_base(path)
+    keys = [key_of(citation, base) for citation in scanner.citations]
+    return Parsed(source, Prose(scanner.citations, keys, anchors, directives.found))
 
 
 def unreadable(path: str, reason: str, schema: Schema) -> Parsed:
@@ -68,7 +71,7 @@ def unreadable(path: str, reason: str, schema: Schema) -> Parsed:
     code = _document_code(path, schema, FrontMatter())
     document = Document(code, kind_of(code), path, "", "", Force.UNDECIDED, damaged=True) if code else None
     finding = Finding("unreadable-file", path, 1, 1, f"The file cannot be read. {reason}")
-    return Parsed(Source(path, path, document, (finding,), blank=True), Prose([], [], []))
+    return Parsed(Source(path, path, document, (finding,), blank=True), Prose())
 
 
 def _decode(path: str, data: bytes) -> Text:

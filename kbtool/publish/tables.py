@@ -124,7 +124,7 @@ def _links(knowledge: Knowledge) -> Iterator[LinkRow]:
         ends = owners[arc.source], owners[arc.target]
         yield LinkRow(arc.source, arc.relation, arc.target, *ends, arc.path, arc.line, arc.column)
     for path, source in knowledge.snapshot.sources.items():
-        for link in () if source.document else knowledge.links.by_file[path]:
+        for link in () if source.document else knowledge.links.of_file(path):
             if (target := link.target.id) in owners:
                 place = link.citation
                 yield LinkRow(path, CITES, target, None, owners[target], path, place.line, place.column)

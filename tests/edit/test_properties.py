@@ -50,7 +50,8 @@ def meaning(folder):
     names = {code: document.formerly[0] for code, document in knowledge.catalog.documents.items()}
     cited = {
         names[knowledge.citer(path)]: [(names.get(link.target.document), link.target.fault) for link in links]
-        for path, links in knowledge.links.by_file.items()
+        for path in knowledge.snapshot.sources
+        for links in [knowledge.links.of_file(path)]
     }
     edges = {(names[edge.source], edge.name, names[edge.target]) for edge in knowledge.relations.edges}
     return cited, edges, sorted(finding.rule for finding in record.lint())

@@ -86,7 +86,7 @@ class _Build:
         folder.reserve([*assets, *pages, *search.chunk_names(len(self._paths))])
         for name, asset in assets.items():
             (folder.path / name).write_bytes(asset.read_bytes())
-        _ = site.knowledge.standings, site.knowledge.links.by_file  # once, and not in each worker
+        _ = site.knowledge.standings, site.knowledge.links.intricate  # once, and not in each worker
         mentions, search_index = self._read()
         linked: set[Attachment] = set()
         items = [(path, mentions[path]) for path in self._paths]
