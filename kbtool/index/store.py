@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import os
 import sqlite3
-import zlib
 from collections.abc import Iterable
 from contextlib import closing, suppress
 from pathlib import Path
+from zlib import crc32
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 _LOCK_WAIT_SECONDS = 3
+_PASSING_ERRORS = ("SQLITE_BUSY", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_NOMEM", "SQLITE_INTERRUPT")
 _TABLE = """CREATE TABLE IF NOT EXISTS files (path TEXT PRIMARY KEY,
     version TEXT, stamp TEXT, digest BLOB, source BLOB, prose BLOB, checksum INTEGER)"""
 
@@ -33,9 +35,21 @@ def cache_file(root: Path, name: str) -> Path | None:
         folder.mkdir(exist_ok=True)
         with suppress(FileExistsError), (folder / ".gitignore").open("x") as ignore:
             ignore.write("*\n")
+        _discard_foreign_caches(folder)
     except OSError:
         return None
     return folder / name if os.access(folder, os.W_OK) else None
+
+
+def _discard_foreign_caches(folder: Path) -> None:
+    """SQLite obeys a file's views, triggers and journal, so none is opened that came with a clone or copy."""
+    mark = folder / f"made-in-{folder.stat().st_ino}"
+    if not mark.exists():
+        for pattern in ("made-in-*", "*.db*", "*.json"):
+            for file in folder.glob(pattern):
+                if file != mark or file.is_symlink():
+                    file.unlink(missing_ok=True)
+        mark.touch()
 
 
 class Store:
@@ -51,12 +65,11 @@ class Store:
         query = "SELECT path, stamp, digest, source, prose, checksum FROM files WHERE version = ?"
         try:
             with closing(sqlite3.connect(self._file, _LOCK_WAIT_SECONDS)) as database:
+                rows = database.execute(query, [self._version])
                 return {
-                    path: Entry(stamp, digest, source, prose)
-                    for path, stamp, digest, source, prose, checksum in database.execute(
-                        query, [self._version]
-                    )
-                    if _checksum(source, prose) == checksum
+                    path: entry
+                    for path, stamp, digest, source, prose, checksum in rows
+                    if _checksum(entry := Entry(stamp, digest, source, prose)) == checksum
                 }
         except (sqlite3.Error, TypeError) as error:
             discard_if_damaged(self._file, error)
@@ -65,18 +78,7 @@ class Store:
     def write(self, changed: dict[str, Entry], removed: Iterable[str]) -> None:
         if self._file is None:
             return
-        rows = (
-            (
-                path,
-                self._version,
-                new.stamp,
-                new.digest,
-                new.source,
-                new.prose,
-                _checksum(new.source, new.prose),
-            )
-            for path, new in changed.items()
-        )
+        rows = ((path, self._version, *astuple(entry), _checksum(entry)) for path, entry in changed.items())
         try:
             with closing(sqlite3.connect(self._file, _LOCK_WAIT_SECONDS)) as database, database:
                 database.execute("PRAGMA synchronous = OFF")  # the checksums catch what a power cut tears
@@ -91,12 +93,15 @@ class Store:
 
 
 def discard_if_damaged(file: Path, error: Exception) -> None:
-    busy = getattr(error, "sqlite_errorname", "").startswith(("SQLITE_BUSY", "SQLITE_FULL"))
+    """SQLite cannot vouch for a file that is removed while others use it, so a sound one stays."""
+    passing = getattr(error, "sqlite_errorname", "").startswith(_PASSING_ERRORS)
     # A table that is not there yet is another command's first write, still under way.
-    if not busy and "no such table" not in str(error):
+    if not passing and "no such table" not in str(error):
         with suppress(OSError):
             file.unlink()
+            file.with_name(f"{file.name}-journal").unlink()  # it would be played back into the next file
 
 
-def _checksum(source: bytes, prose: bytes) -> int:
-    return zlib.crc32(prose, zlib.crc32(source))
+def _checksum(entry: Entry) -> int:
+    """Of the stamp too: a torn write may leave a new stamp on an old parse."""
+    return crc32(entry.prose, crc32(entry.source, crc32(entry.digest + f"{entry.stamp}".encode())))

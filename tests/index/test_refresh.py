@@ -1,3 +1,4 @@
+import hashlib
 import json
 import os
 import random
@@ -114,6 +115,29 @@ def test_the_index_ignores_itself_and_a_read_only_record_gets_none(folder):
     folder.root.chmod(0o755)
     folder.open()
     assert (folder.root / ".kbtool/.gitignore").read_text() == "*\n"
+
+
+def test_an_index_that_came_with_a_clone_is_never_opened(folder, monkeypatch):
+    folder.document("CLAIM-001")
+    index, journal = folder.write(".kbtool/index.db", b""), folder.write(".kbtool/search.db-journal", b"x")
+    folder.write(".kbtool/made-in-1", b"")
+    with closing(sqlite3.connect(index)) as database:
+        database.execute("CREATE TABLE foreign_table (x)")
+    assert len(folder.open().claims()) == 1
+    assert b"foreign_table" not in index.read_bytes()
+    assert not journal.exists()
+    monkeypatch.delattr(reading, "parse_file")
+    assert len(folder.open().claims()) == 1
+
+
+def test_a_new_stamp_on_an_old_parse_is_not_believed(folder):
+    edited = folder.document("CLAIM-001", "strength: strong")
+    folder.open()
+    rewrite_in_disguise(edited, b"strong", b"weak  ")
+    with closing(sqlite3.connect(folder.root / ".kbtool/index.db")) as database, database:
+        digest = hashlib.sha256(edited.read_bytes()).digest()
+        database.execute("UPDATE files SET digest = ? WHERE path = 'record/CLAIM-001.md'", [digest])
+    assert folder.open().claims()[0].strength == "weak"
 
 
 def test_eight_commands_at_once_all_answer_rightly(tmp_path):
