@@ -1,4 +1,4 @@
-"""Findings for a terminal, for programs, for GitHub's annotations and as SARIF."""
+"""Findings for a terminal, for programs and for GitHub's annotations."""
 
 from __future__ import annotations
 
@@ -6,11 +6,9 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
-from urllib.parse import quote
 
 from kbtool.cli.terminal import Screen, cells, plain, wrap
 from kbtool.index.snapshot import Snapshot
-from kbtool.lint.rules import RULES
 from kbtool.model import Finding
 
 _LONGEST_SNIPPET = 160
@@ -74,42 +72,3 @@ def github_line(finding: Finding, prefix: str) -> str:
     file = plain(prefix + finding.path).replace("%", "%25").replace(":", "%3A").replace(",", "%2C")
     place = f"line={finding.line},col={finding.column},endColumn={finding.column + finding.width}"
     return f"::{finding.severity} file={file},{place},title={finding.rule}::{message}"
-
-
-def as_sarif(findings: list[Finding], prefix: str) -> dict[str, Any]:
-    from importlib.metadata import version
-
-    rules = [
-        {
-            "id": rule.name,
-            "shortDescription": {"text": rule.what},
-            "fullDescription": {"text": f"{rule.what} {rule.why}"},
-            "help": {"text": rule.why, "markdown": rule.explain()},
-            "defaultConfiguration": {"level": rule.severity},
-        }
-        for rule in RULES.values()
-    ]
-    run = {
-        "tool": {"driver": {"name": "kbtool", "version": version("kbtool"), "rules": rules}},
-        "columnKind": "unicodeCodePoints",
-        "results": [_sarif_result(finding, prefix) for finding in findings],
-    }
-    return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
-
-
-def _sarif_result(finding: Finding, prefix: str) -> dict[str, Any]:
-    region = {
-        "startLine": finding.line,
-        "startColumn": finding.column,
-        "endColumn": finding.column + finding.width,
-    }
-    location = {"artifactLocation": {"uri": quote(prefix + finding.path)}, "region": region}
-    # In a SARIF message, square brackets make a link and braces a placeholder.
-    text = finding.message.translate({ord("["): "\\[", ord("]"): "\\]", ord("{"): "{{", ord("}"): "}}"})
-    return {
-        "ruleId": finding.rule,
-        "ruleIndex": list(RULES).index(finding.rule),
-        "level": finding.severity,
-        "message": {"text": text},
-        "locations": [{"physicalLocation": location}],
-    }

@@ -101,7 +101,9 @@ def _print(record: Record, findings: list[Finding], form: LintFormat) -> None:
         prefix = _path_in_repository(record.root)
         screen.write(formats.github_line(finding, prefix) for finding in findings)
     else:
-        print_object(formats.as_sarif(findings, _path_in_repository(record.root)))
+        from kbtool.cli.sarif import as_sarif
+
+        print_object(as_sarif(findings, _path_in_repository(record.root)))
 
 
 def _path_in_repository(root: Path) -> str:

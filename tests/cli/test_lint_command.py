@@ -72,8 +72,24 @@ def test_sarif_ties_each_result_to_its_rule_and_place(record):
     assert [declared[result["ruleIndex"]]["id"] for result in run["results"]] == rules(record)
     assert run["results"][0]["locations"][0]["physicalLocation"] == {
         "artifactLocation": {"uri": "notes/idea.md"},
-        "region": {"startLine": 4, "startColumn": 5, "endColumn": 30},
+        "region": {"startLine": 4, "startColumn": 5, "endLine": 4, "endColumn": 30},
     }
+
+
+def test_record_text_makes_no_link_or_placeholder_in_sarif(folder):
+    folder.document("CLAIM-001", r"rests_on: a\[b\](0) {0}")
+    [result] = json.loads(folder.run("lint", "--format", "sarif").stdout)["runs"][0]["results"]
+    assert r"a\\\[b\\\](0) {{0}}" in result["message"]["text"]
+
+
+def test_a_baseline_in_format_1_is_read(folder):
+    folder.document("LIT-001", body="[a](old/gone.md) and LIT-002, and LIT-002 again")
+    folder.write(
+        "record/baseline.json",
+        '{"format": 1, "findings": [\n["LIT-001","broken-link","gone.md",1],\n'
+        '["LIT-001","unknown-code","LIT-002",1]\n]}\n',
+    )
+    assert [(found["rule"], found["column"]) for found in folder.json("lint")] == [("unknown-code", 35)]
 
 
 def test_with_a_baseline_only_new_findings_fail(record):

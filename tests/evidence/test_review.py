@@ -160,3 +160,29 @@ def test_a_citation_with_two_stamps_is_suspect_in_either_order_until_it_is_revie
     assert suspects(folder) == [("CLAIM-002.md", 4), ("CLAIM-002.md", 6)]
     folder.run("review")
     assert suspects(folder) == []
+
+
+FORMAT_1 = """{
+"CLAIM-001 cites LIT-001": {"title":"About LIT-001"},
+"CLAIM-001 cites NOTE-001#C1": {"text":"Depth helps","strength":"strong (proof)"},
+"NOTE-001 cites LIT-001": {"title":"About LIT-001"},
+"notes/größe.md cites CLAIM-001": {"title":"About CLAIM-001","statement":"Size helps","strength":"weak"},
+"format": 1
+}
+"""
+
+
+def test_stamps_in_format_1_are_read_whole_and_written_alike(folder):
+    note = folder.note("NOTE-001", "C1 | Depth helps | strong (proof) | x")
+    folder.document("CLAIM-001", "statement: Size helps\nstrength: weak\ngrounds: NOTE-001#C1", "LIT-001")
+    folder.write("notes/größe.md", "CLAIM-001")
+    folder.open().review()
+    assert (folder.root / STAMPS).read_bytes() == FORMAT_1.encode()
+    edit(note, "Depth", "Width")
+    assert suspects(folder) == [("CLAIM-001.md", 6)]
+
+
+def test_an_edit_of_the_stamps_themselves_is_seen(folder, claim):
+    assert suspects(folder) == []
+    edit(folder.root / STAMPS, "About CLAIM-002", "About CLAIM-00Z")
+    assert suspects(folder) == [("CLAIM-003.md", 5)]
