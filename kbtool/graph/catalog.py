@@ -11,6 +11,7 @@ from kbtool.schema.kinds import Schema
 from kbtool.spelling import nearest
 
 _TYPED_ROW = re.compile(r"(.*?)(?:#|(?:['’]s)?\s+(?=[Cc]\d))(.+)")
+_ROWS_LISTED = 12
 
 
 class Catalog:
@@ -46,12 +47,7 @@ class Catalog:
 
     def is_former(self, written: str) -> bool:
         """Whether `written` is a code that its document no longer has."""
-        found = self.resolve(written)
-        return (
-            found is not None
-            and canonical(written) in self.documents[found].formerly
-            and canonical(written) != found
-        )
+        return written not in self.documents and canonical(written) in self._former_codes
 
     def find(self, typed: str) -> Node:
         """The document or row that a user named, by code or by file."""
@@ -67,9 +63,10 @@ class Catalog:
         """A sentence on what an unknown code or row may have been meant as."""
         code, _, row = written.partition("#")
         if row and (found := self.resolve(code)):
-            names = list(dict.fromkeys(row.id.partition("#")[2] for row in self.documents[found].rows))
-            listed = ", ".join(names[:12]) + (", …" if len(names) > 12 else "")
-            return f"The rows of {found} are {listed}." if names else f"{found} has no claims table."
+            rows = self.documents[found].rows
+            listed = ", ".join(dict.fromkeys(row.id.partition("#")[2] for row in rows[:_ROWS_LISTED]))
+            listed += ", …" * (len(rows) > _ROWS_LISTED)
+            return f"The rows of {found} are {listed}." if rows else f"{found} has no claims table."
         near = nearest(canonical(code) or code, self.documents, edits=2, limit=3)
         if code.strip() and not canonical(code):
             titled = [
@@ -98,6 +95,10 @@ class Catalog:
             for name in (*document.formerly, document.alias)
             if name
         }
+
+    @cached_property
+    def _former_codes(self) -> set[str]:
+        return {code for document in self.in_order for code in document.formerly} - self.documents.keys()
 
     @cached_property
     def _folded_rows(self) -> dict[str, str]:

@@ -105,7 +105,7 @@ def links_to(knowledge: Knowledge, node: Node) -> list[Connection]:
         for name in names
         for edge in knowledge.relations.incoming.get(name, ())
     ]
-    for link in knowledge.links.to({document.id}):
+    for link in knowledge.links.to({document.id}, knowledge.snapshot.sources):
         if link.target.id in names if isinstance(node, Row) else link.path != document.path:
             citer = knowledge.citer(link.path)
             found.append(_connection(knowledge, citer, CITES, link.target.id, link.path, link.citation))

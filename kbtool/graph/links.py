@@ -5,7 +5,7 @@ from __future__ import annotations
 import html
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from functools import cached_property
 from operator import attrgetter
@@ -98,10 +98,10 @@ class Links:
         """What a file cites, without the places and so far sooner. Some may be empty."""
         return self._resolved(path).targets
 
-    def to(self, codes: set[str]) -> Iterator[Link]:
-        """The citations of these documents, and of their rows and headings."""
+    def to(self, codes: set[str], paths: Iterable[str]) -> Iterator[Link]:
+        """The citations in these files of these documents, and of their rows and headings."""
         document_of = attrgetter("document")
-        for path in self._snapshot.sources if codes else ():
+        for path in paths if codes else ():
             targets = self.targets(path)
             if not codes.isdisjoint(map(document_of, targets)):
                 for citation, target in zip(self._snapshot.prose[path].citations, targets, strict=True):

@@ -77,7 +77,7 @@ def old_codes(knowledge: Knowledge) -> Iterator[Finding]:
     for path, citation in cited:
         is_link = citation.form in (Form.LINK, Form.REFERENCE)
         old = citation.label if is_link else citation.target
-        if old in catalog.documents or not catalog.is_former(old):
+        if not catalog.is_former(old):
             continue
         new = catalog.resolve(old) or old
         finding = at("old-code", path, citation, f"{old} is now {new}. Write the new code.", new)

@@ -41,6 +41,7 @@ class Excuses:
         self._directives = cache(knowledge.snapshot.prose.directives_of)
         self._scopes: dict[tuple[str, str], dict[int, list[_Scope]]] = {}
         self._cited: dict[str, dict[str, list[int]]] = {}
+        self._relation_places: dict[str, set[tuple[int, int]]] = {}
 
     def cover(self, finding: Finding) -> bool:
         """Whether a directive excuses the finding. That directive then counts as used."""
@@ -102,9 +103,11 @@ class Excuses:
         return (_last_day(directive) or date.max) < self._today
 
     def _is_in_relation(self, finding: Finding) -> bool:
-        holder = self._knowledge.snapshot.sources[finding.path].document
-        stated = holder.relations if holder else ()
-        return any((place.line, place.column) == (finding.line, finding.column) for place in stated)
+        if finding.path not in self._relation_places:
+            holder = self._knowledge.snapshot.sources[finding.path].document
+            stated = holder.relations if holder else ()
+            self._relation_places[finding.path] = {(place.line, place.column) for place in stated}
+        return (finding.line, finding.column) in self._relation_places[finding.path]
 
     def _id(self, written: str) -> str:
         return self._knowledge.catalog.resolve(written) or canonical(written) or written

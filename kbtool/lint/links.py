@@ -4,28 +4,41 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Iterator
+from functools import cache
+from itertools import islice
 
 from msgspec.structs import replace
 
 from kbtool.graph.knowledge import Knowledge
 from kbtool.graph.links import Fault, Link, relink
 from kbtool.lint.rule import Rule, at, document
-from kbtool.model import Finding, Form, Replacement, Severity
+from kbtool.model import Citation, Finding, Form, Replacement, Severity
 from kbtool.schema.kinds import is_within
 from kbtool.spelling import nearest
 
+_MOST_COMPARED = 300  # headings, and rows, for a suggestion
+
 
 def broken_links(knowledge: Knowledge) -> Iterator[Finding]:
+    @cache
+    def definitions(path: str) -> dict[str, Citation]:
+        citations = reversed(knowledge.snapshot.prose[path].citations)
+        return {each.target: each for each in citations if each.form is Form.DEFINITION}
+
     for link in knowledge.links.faulty:
         written = link.citation.target
         if link.target.fault is Fault.NO_DEFINITION:
             message = f"`[{written}]` is defined nowhere in this file. Add a line `[{written}]: TARGET`."
             yield at("broken-link", link.path, link.citation, message, written)
         elif link.target.fault is Fault.NO_FILE:
-            yield _dead_link(knowledge, link)
+            by_reference = link.citation.form is Form.REFERENCE
+            yield _dead_link(
+                knowledge, link, definitions(link.path)[written] if by_reference else link.citation
+            )
 
 
-def _dead_link(knowledge: Knowledge, link: Link) -> Finding:
+def _dead_link(knowledge: Knowledge, link: Link, place: Citation) -> Finding:
+    """`place` is where its destination is written."""
     citation, target = link.citation, link.target
     named = knowledge.links.code(citation.label)
     meant = knowledge.links.disk.spelling(target.path)
@@ -48,10 +61,6 @@ def _dead_link(knowledge: Knowledge, link: Link) -> Finding:
     finding = at("broken-link", link.path, citation, f"There is no {target.path}. {remedy}", citation.target)
     if not meant:
         return finding
-    place = citation
-    if citation.form is Form.REFERENCE:
-        definitions = (c for c in knowledge.snapshot.prose[link.path].citations if c.form is Form.DEFINITION)
-        place = next(definition for definition in definitions if definition.target == citation.target)
     new = relink(citation.target, knowledge.schema.link_base(link.path), meant)
     fixes = [Replacement(link.path, place.line, place.column, citation.target, new, place.shift)]
     if named and knowledge.catalog.is_former(citation.label):
@@ -63,9 +72,9 @@ def broken_anchors(knowledge: Knowledge) -> Iterator[Finding]:
     for link in knowledge.links.faulty:
         target = link.target
         if target.fault is Fault.NO_ANCHOR:
-            anchors = [*(knowledge.links.disk.anchors(target.path) or ())][:1000]
+            anchors = [*islice(knowledge.links.disk.anchors(target.path) or (), _MOST_COMPARED)]
             holder = knowledge.catalog.documents.get(target.document)
-            rows = [row.id.partition("#")[2] for row in holder.rows[:1000]] if holder else []
+            rows = [row.id.partition("#")[2] for row in holder.rows[:_MOST_COMPARED]] if holder else []
             near = nearest(target.fragment, anchors + rows, edits=len(target.fragment) // 3)
             where = "This file" if target.path == link.path else posixpath.basename(target.path)
             remedy = f"Did you mean #{near[0]}?" if near else "Link to one that it has, or drop the fragment."

@@ -78,31 +78,27 @@ def retired_citations(knowledge: Knowledge) -> Iterator[Finding]:
     for holder in catalog.documents.values():
         if holder.force is Force.RETIRED:
             fallen |= dict.fromkeys([holder.id, *(row.id for row in holder.rows)], f"is {holder.status}")
-    journals = knowledge.schema.journals
+    about = {(edge.source, edge.target) for edge in knowledge.relations.edges if edge.name in _ABOUT}
+    about |= {
+        (edge.target, edge.source) for edge in knowledge.relations.edges if edge.name == "superseded_by"
+    }
+    heeding = [
+        path
+        for path, source in knowledge.snapshot.sources.items()
+        if (source.document is None or source.document.force is Force.IN_FORCE)
+        and not is_within(path, knowledge.schema.journals)
+    ]
     seen = set()
-    for link in knowledge.links.to({name.partition("#")[0] for name in fallen}):
-        citer, name = knowledge.snapshot.sources[link.path].document, link.target.id
+    for link in knowledge.links.to({name.partition("#")[0] for name in fallen}, heeding):
+        citer, name, code = knowledge.citer(link.path), link.target.id, link.target.document
         if name not in fallen or link.citation.form is Form.SPAN or link.target.fault:
             continue
-        if is_within(link.path, journals):
-            continue
-        if citer and (
-            citer.force is not Force.IN_FORCE or _is_about(knowledge, citer, link.target.document, name)
-        ):
+        if citer == code or (citer, code) in about or (citer, name) in about:
             continue
         if (place := (link.path, link.citation.line, name)) not in seen:
             seen.add(place)
             message = f"{name} {fallen[name]}. Revise this passage, or excuse it if it says so."
             yield at("retired-citation", link.path, link.citation, message, name)
-
-
-def _is_about(knowledge: Knowledge, citer: Document, code: str, name: str) -> bool:
-    relations = knowledge.relations
-    return (
-        citer.id == code
-        or citer.id in relations.targets(code, "superseded_by")
-        or any(e.name in _ABOUT and e.target in (code, name) for e in relations.outgoing.get(citer.id, ()))
-    )
 
 
 def _premises_in_force(knowledge: Knowledge) -> Iterator[tuple[Edge, Document, Node]]:

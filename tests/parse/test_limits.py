@@ -83,6 +83,34 @@ def test_ten_thousand_excuses_in_one_file_are_all_used(folder, scope):
     assert capped(folder, "lint") == []
 
 
+MANY = 40_000
+
+
+def many(template):
+    return "".join(template.format(number) for number in range(2, MANY + 2))
+
+
+@pytest.mark.parametrize(
+    ("front", "body", "rule"),
+    [
+        ("", many("LIT-{} ") + "(C1, weak) " * MANY, "unknown-code"),
+        ("", many("[a][r{}] ") + "\n\n" + many("[r{0}]: d{0}/LIT-001.md\n"), "broken-link"),
+        ("", TABLE_HEAD + many("| C{} | x | weak | y |\n") + many("\nCLAIM-001#C{}a"), "unknown-claim"),
+        (
+            "rests_on:\n" + many("- CLAIM-{}\n"),
+            "<!-- unlinted-file: x -->\n" + "LIT-9 " * MANY,
+            "unknown-code",
+        ),
+        ("rests_on:\n" + many("- ANTH-CLAIM-{}\n"), "LIT-001\n" * MANY, "retired-citation"),
+    ],
+    ids=["graded rows", "references", "missing rows", "excused", "retired"],
+)
+def test_many_findings_among_many_parts_of_one_file_are_all_reported(folder, front, body, rule):
+    folder.document("LIT-001", status="Rejected")
+    folder.document("CLAIM-001", front, body)
+    assert capped(folder, "lint", "--select", rule, "--summary")[0]["count"] == MANY
+
+
 @pytest.mark.parametrize(
     ("front", "body", "rule", "words"),
     [
