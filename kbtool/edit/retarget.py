@@ -18,6 +18,7 @@ from kbtool.parse.fields import PROSE_KEYS
 from kbtool.parse.file import parse_file
 from kbtool.parse.inline import Scanner
 from kbtool.schema.codes import canonical
+from kbtool.schema.kinds import STUB
 
 _LINKS = (Form.LINK, Form.REFERENCE, Form.UNDEFINED, Form.DEFINITION)
 _WORD = re.compile(r"(?<![^\W_])[A-Z][A-Z0-9]*(?:-[^\W_]+)+")  # whatever may be a code or an alias
@@ -182,10 +183,12 @@ class Retargeter:
         return citations
 
     def _add_unindexed_pages(self) -> None:
-        """Templates, docs/ and files such as CHANGELOG.md are no part of the record, but link into it."""
+        """Templates, stubs, docs/ and the like are no part of the record, but link into it."""
         root, schema = self._knowledge.root, self._knowledge.schema
         files = [*root.glob("*.md"), *root.glob("docs/**/*.md")]
-        files += [root / kind.folder / "_template.md" for kind in schema.kinds.values()]
+        files += [
+            root / kind.folder / name for kind in schema.kinds.values() for name in ("_template.md", STUB)
+        ]
         generated = tuple(f"{path}/" for path in schema.generated)
         for file in files:
             path = file.relative_to(root).as_posix()

@@ -49,6 +49,15 @@ class Catalog:
         """Whether `written` is a code that its document no longer has."""
         return written not in self.documents and canonical(written) in self._former_codes
 
+    def unfinished_moves(self) -> list[tuple[Document, Document]]:
+        """Each original that an interrupted renumbering left, with its copy."""
+        return [
+            (original, copy)
+            for copy in self.in_order
+            for original in filter(None, map(self.documents.get, copy.formerly))
+            if original.id != copy.id and original.title == copy.title
+        ]
+
     def find(self, typed: str) -> Node:
         """The document or row that a user named, by code or by file."""
         name = typed.strip()

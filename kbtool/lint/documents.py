@@ -13,6 +13,14 @@ from kbtool.model import Document, Finding, Severity
 
 def duplicate_codes(knowledge: Knowledge) -> Iterator[Finding]:
     holders = knowledge.catalog.documents
+    for original, copy in knowledge.catalog.unfinished_moves():
+        message = (
+            f"This was {original.id}, which is still there, so its move may be unfinished. "
+            f"Run `kbtool mv {original.path} {copy.path}`."
+        )
+        yield replace(
+            _at_key("duplicate-code", copy, "formerly", message, original.id), also=(original.path,)
+        )
     former: dict[str, Document] = {}
     for current in knowledge.catalog.in_order:
         if (first := holders[current.id]) is not current:

@@ -6,7 +6,18 @@ import posixpath
 
 from kbtool.model import Finding
 from kbtool.schema.config import Config, FieldConfig, ReferenceConfig, SchemeConfig
-from kbtool.schema.kinds import CHECK, CONTESTING, PAPER, TESTS, Field, FieldGroup, Kind, Relation, Schema
+from kbtool.schema.kinds import (
+    CHECK,
+    CONTESTING,
+    PAPER,
+    STUB,
+    TESTS,
+    Field,
+    FieldGroup,
+    Kind,
+    Relation,
+    Schema,
+)
 
 _SUCCESSOR = "superseded_by"
 
@@ -29,6 +40,11 @@ def compile_schema(config: Config, builtin: Config, findings: tuple[Finding, ...
         for scheme in schemes.values()
         if scheme.render == "document" and scheme.output
     }
+    stubs = {
+        posixpath.join(scheme.dir, STUB): scheme.output
+        for scheme in schemes.values()
+        if scheme.render == "index" and scheme.output
+    }
     generated = [
         path
         for scheme in config.schemes.values()
@@ -43,7 +59,7 @@ def compile_schema(config: Config, builtin: Config, findings: tuple[Finding, ...
         remotes=tuple(config.remotes),
         folders=tuple(dict.fromkeys(["record", *(scheme.dir for scheme in schemes.values())])),
         journals=tuple(journals),
-        rendered_in=journals | assembled,
+        rendered_in=stubs | journals | assembled,
         generated=tuple(generated),
         severities={
             **dict.fromkeys(lint.fail_on, "error"),

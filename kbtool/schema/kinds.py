@@ -9,6 +9,7 @@ from kbtool.model import Finding, Force, Node, Row
 CHECK = "CHECK"
 PAPER = "paper"
 TESTS = "tests"
+STUB = "README.stub"  # the prose of the index that luria writes for a scheme
 CONTESTING = ("objects_to", "corrects", "counterexample_to")
 
 FORCES = {
@@ -68,7 +69,7 @@ class Schema(Struct, frozen=True):
     remotes: tuple[str, ...]
     folders: tuple[str, ...]  # where documents may lie
     journals: tuple[str, ...]  # folders of dated entries, which tell history
-    rendered_in: dict[str, str]  # folder -> the folder from which its files' links resolve
+    rendered_in: dict[str, str]  # folder or file -> the folder from which its links resolve
     generated: tuple[str, ...]  # files and folders that luria writes
     severities: dict[str, str]  # rule -> error, warning or off
     slurm: dict[str, str]
@@ -90,6 +91,6 @@ class Schema(Struct, frozen=True):
     def link_base(self, path: str) -> str:
         """The folder from which the links in the file at `path` resolve."""
         for folder, base in self.rendered_in.items():
-            if path.startswith(folder + "/"):
+            if path == folder or path.startswith(folder + "/"):
                 return base
         return path.rpartition("/")[0]

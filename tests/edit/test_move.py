@@ -140,6 +140,14 @@ def test_a_journal_entrys_links_are_led_from_where_it_is_rendered(cited):
     assert entry.read_text() == "[LIT-200](../../record/old/LIT-200.md)"
 
 
+@pytest.mark.parametrize(("output", "lead"), [("", ""), (", output: docs/works", "../../record/")])
+def test_a_stubs_links_are_led_from_where_its_index_is_rendered(cited, output, lead):
+    cited.write("luria.yaml", f"schemes:\n  LIT: {{dir: record{output}}}")
+    stub = cited.write("record/README.stub", f"Start at [LIT-100]({lead}LIT-100.md).\n\n{{table}}")
+    moved(cited, "LIT-100", "record/old/LIT-200.md")
+    assert stub.read_text() == f"Start at [LIT-200]({lead}old/LIT-200.md).\n\n{{table}}"
+
+
 def test_files_beside_the_record_have_their_links_rewritten_but_not_their_examples(cited):
     page = cited.write("docs/guide.md", "[LIT-100](../record/LIT-100.md) is cited as LIT-100.")
     moved(cited, "LIT-100", "LIT-200")

@@ -103,6 +103,7 @@ def test_a_killed_move_breaks_no_link_and_is_finished_by_running_it_again(hub, t
     killed = started(hub, *MOVE, prelude=KILLED_AFTER.format(done, signal))
     assert ("not finished" in killed.communicate()[1]) == (signal == "SIGINT")
     assert killed.returncode != 0 and hub.findings(select="broken-link") == []
+    assert [rule for rule, *_ in hub.findings()] == ["duplicate-code"] * bool(done)
     assert hub.run(*MOVE).exit_code == 0
     assert contents(hub) == contents(whole)
 
