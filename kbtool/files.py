@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
-import shutil
+import stat
+import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -19,15 +21,24 @@ def write_atomically(path: Path, content: bytes | Iterable[bytes]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     try:
-        with draft.open("xb") as stream:
-            stream.writelines([content] if isinstance(content, bytes) else content)
-            stream.flush()
-            os.fsync(stream.fileno())
-        if path.exists():
-            shutil.copymode(path, draft)
+        write_draft(draft, content, like=path)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_draft(draft: Path, content: bytes | Iterable[bytes], like: Path) -> None:
+    """A new file that is to replace `like`. It takes any rights of that one before it holds a byte."""
+    with draft.open("xb") as stream:
+        if like.exists():
+            status = like.stat()
+            if sys.platform != "win32":
+                with suppress(OSError):  # as far as this user may give a file away
+                    os.chown(draft, status.st_uid if os.geteuid() == 0 else -1, status.st_gid)
+            draft.chmod(stat.S_IMODE(status.st_mode))
+        stream.writelines([content] if isinstance(content, bytes) else content)
+        stream.flush()
+        os.fsync(stream.fileno())
 
 
 def repository_of(root: Path) -> Path:

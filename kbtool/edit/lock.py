@@ -19,7 +19,8 @@ def locked(root: Path, on_waiting: Callable[[], None] = lambda: None) -> Iterato
     """The system holds the lock, so a command that is killed leaves none behind."""
     from filelock import FileLock, Timeout
 
-    lock = FileLock(cache_file(root, "edit.lock") or _lock_outside(root))
+    # It holds nothing, and every colleague who shares the checkout has to open it for writing.
+    lock = FileLock(cache_file(root, "edit.lock") or _lock_outside(root), mode=0o666)
     try:
         held = lock.acquire(_QUIET_WAIT_SECONDS)
     except Timeout:

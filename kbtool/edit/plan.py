@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import os
-import stat
-import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from kbtool.edit.draft import Untouchable
+from kbtool.files import write_draft
 from kbtool.index.snapshot import Progress
 from kbtool.index.walk import is_inside
 from kbtool.model import KbtoolError
@@ -73,12 +72,7 @@ class Plan:
     def _stage(self, change: Change, staged: Path) -> None:
         with _writing(change.path):
             staged.parent.mkdir(parents=True, exist_ok=True)
-            with staged.open("xb") as stream:
-                if change.before is not None:
-                    _copy_rights(self.root / change.source, staged)
-                stream.write(change.after)
-                stream.flush()
-                os.fsync(stream.fileno())
+            write_draft(staged, change.after, like=self.root / change.source)
 
     def _verify(self, change: Change) -> None:
         if change.before is not None and (self.root / change.source).read_bytes() != change.before:
@@ -114,15 +108,6 @@ def require_writable(root: Path, path: str) -> None:
         raise Untouchable(f"{path} is read-only. Make it writable, and run the command again.")
     if not os.access(folder, os.W_OK):
         raise Untouchable(f"{folder} is a read-only folder. Make it writable, and run the command again.")
-
-
-def _copy_rights(source: Path, copy: Path) -> None:
-    """The mode; and the owner and group, as far as this user may give a file away."""
-    status = source.stat()
-    if sys.platform != "win32":
-        with suppress(OSError):
-            os.chown(copy, status.st_uid if os.geteuid() == 0 else -1, status.st_gid)
-    copy.chmod(stat.S_IMODE(status.st_mode))
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from kbtool.edit.lock import locked
 from kbtool.evidence.stamps import Stamp, Stamps, change_since, describe_change, write_stamps
 from kbtool.graph.citings import Citings
 from kbtool.graph.knowledge import Knowledge
@@ -32,17 +33,20 @@ def review(
     knowledge: Knowledge, names: Sequence[str] = (), *, side: Side = Side.BOTH, dry_run: bool = False
 ) -> list[Accepted]:
     """Accept the citations of these documents, rows or pages, or all. Returns the new and changed ones."""
-    reviewing = _Review(knowledge, {_id_of(knowledge, name) for name in names}, side)
-    citers = sorted({*reviewing.citings.citers, *knowledge.evidence.stamps.accepted})
-    stamps = Stamps.gather(
-        (citer, cited, stamp)
-        for citer in citers
-        for cited, versions in reviewing.restamp(citer).items()
-        for stamp in versions
-    )
-    if reviewing.has_changed and not dry_run:
-        write_stamps(knowledge.root, stamps)
-        knowledge.evidence.restamp(stamps)
+    named = {_id_of(knowledge, name) for name in names}
+    with locked(knowledge.root):
+        knowledge.evidence.forget_stamps()  # another review may have added its own since they were read
+        reviewing = _Review(knowledge, named, side)
+        citers = sorted({*reviewing.citings.citers, *knowledge.evidence.stamps.accepted})
+        stamps = Stamps.gather(
+            (citer, cited, stamp)
+            for citer in citers
+            for cited, versions in reviewing.restamp(citer).items()
+            for stamp in versions
+        )
+        if reviewing.has_changed and not dry_run:
+            write_stamps(knowledge.root, stamps)
+            knowledge.evidence.forget_stamps()
     return reviewing.accepted
 
 

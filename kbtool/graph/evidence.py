@@ -108,10 +108,10 @@ class Evidence:
 
         return self._snapshot.cached(REVIEWS, Stamps, lambda: read_stamps(self.root)).renamed(self.renamed)
 
-    def restamp(self, stamps: Stamps) -> None:
-        """Take the stamps that `review` has just written, so that a second review builds on them."""
-        self.stamps = stamps
-        vars(self).pop("claims", None)
+    def forget_stamps(self) -> None:
+        """They are read again when they are next needed, and so is the evidence that depends on them."""
+        for name in ("stamps", "claims"):
+            vars(self).pop(name, None)
 
     def renamed(self, stored_id: str) -> str:
         """Today's id of what a run or stamp names, which may have been renumbered since."""

@@ -6,6 +6,7 @@ import hashlib
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from copy import copy
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -72,6 +73,14 @@ class Snapshot:
             path: decode(entry.source) for path, entry in self._entries.items()
         }
         self.prose = ProseByPath(self._entries)
+
+    def without(self, paths: set[str]) -> Snapshot:
+        """As if these files were not there."""
+        rest = copy(self)
+        rest._entries = {path: entry for path, entry in self._entries.items() if path not in paths}
+        rest.sources = {path: self.sources[path] for path in rest._entries}
+        rest.prose = ProseByPath(rest._entries)
+        return rest
 
     def digest(self, path: str) -> bytes:
         """A hash of the file's content."""

@@ -182,6 +182,15 @@ def test_stamps_in_format_1_are_read_whole_and_written_alike(folder):
     assert suspects(folder) == [("CLAIM-001.md", 6)]
 
 
+def test_a_review_keeps_what_another_accepted_since_the_record_was_opened(folder, claim):
+    edit(claim, "always helps", "helps for small weights")
+    first, second = folder.open(), folder.open()
+    assert len(second.lint()) == 4
+    first.review("CLAIM-002", "notes/idea.md", side="from")
+    second.review("CLAIM-003", side="from")
+    assert suspects(folder) == []
+
+
 def test_an_edit_of_the_stamps_themselves_is_seen(folder, claim):
     assert suspects(folder) == []
     edit(folder.root / STAMPS, "About CLAIM-002", "About CLAIM-00Z")
