@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from kbtool.evidence.report import CheckReport, RunReport
     from kbtool.graph.paths import Hop
     from kbtool.graph.search import Hits
+    from kbtool.graph.views import View
     from kbtool.publish.sql import Rows
     from kbtool.runner.batch import Observer, Outcome
 
@@ -119,13 +120,18 @@ class Record:
         file: str | os.PathLike[str] | None = None,
     ) -> str:
         """A part of the graph, or all, as svg, dot, mermaid, graphml or json; also written to any `file`."""
-        from kbtool.graph.views import Outlook, select_view
         from kbtool.publish.notations import Notation, publish
+
+        chosen = self.view(code, depth=depth, relation=relation, view=view)
+        return publish(self.knowledge, chosen, next(iter(_choices(Notation, format)), None), file)
+
+    def view(self, code: str | None, *, depth: int | None, relation: Words, view: Words) -> View:
+        """What `draw` would show."""
+        from kbtool.graph.views import Outlook, select_view
 
         node = None if code is None else self.knowledge.catalog.find(code)
         outlook = next(iter(_choices(Outlook, view)), None)
-        chosen = select_view(self.knowledge, node, outlook, depth, _words(relation))
-        return publish(self.knowledge, chosen, next(iter(_choices(Notation, format)), None), file)
+        return select_view(self.knowledge, node, outlook, depth, _words(relation))
 
     def lint(
         self, *paths: str | os.PathLike[str], select: Words = None, ignore: Words = None

@@ -9,7 +9,7 @@ import typer
 
 from kbtool.cli import options
 from kbtool.graph.views import Outlook
-from kbtool.publish.notations import Notation, stream_record
+from kbtool.publish.notations import Notation, in_pieces, write_view
 
 
 def graph(
@@ -41,9 +41,8 @@ def graph(
     stay legible; the other formats hold everything."""
     notation = Notation.JSON if json else form
     record = options.current_record()
-    if code is None and depth is None and not (relation or view):
-        stream_record(record.knowledge, notation, output)
-        return
-    text = record.draw(code, notation, depth=depth, relation=relation, view=view, file=output)
+    chosen = record.view(code, depth=depth, relation=relation, view=view)
     if output is None:
-        sys.stdout.write(text)
+        sys.stdout.writelines(in_pieces(record.knowledge, chosen, notation or Notation.SVG))
+    else:
+        write_view(record.knowledge, chosen, notation, output)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
+from functools import partial
 from itertools import chain, groupby
 from operator import attrgetter
 from weakref import WeakKeyDictionary
@@ -61,16 +62,25 @@ class View(Struct, frozen=True):
     members: dict[str, str]  # each with the member through which it was reached, which comes before it
     ties: Ties  # may lead beyond the members
 
-    def edges(self) -> list[Tie]:
+    def edges(self) -> Iterator[Tie]:
         """Each tie among the members once, though both of its ends may hold it."""
-        return [
+        return (
             tie
             for name in self.members
             for other, ties in self.ties.get(name, {}).items()
             if other in self.members
             for tie in ties
             if tie.source == name or tie not in self.ties.get(other, {}).get(name, ())
-        ]
+        )
+
+
+class _WholeRecord(View, frozen=True):
+    """It holds no ties, since a large record has a million: they are made as they are written."""
+
+    every_tie: Callable[[], Iterator[Tie]]
+
+    def edges(self) -> Iterator[Tie]:
+        return self.every_tie()
 
 
 def select_view(
@@ -85,7 +95,8 @@ def select_view(
     if node is None:
         if outlook or depth is not None:
             raise KbtoolError("--depth and --view count from a document or row. Name one.")
-        return View(None, "", dict.fromkeys(knowledge.catalog.nodes, ""), _ties_forward(knowledge, chosen))
+        members = dict.fromkeys(knowledge.catalog.nodes, "")
+        return _WholeRecord(None, "", members, {}, partial(_ties, knowledge, chosen))
     if outlook is Outlook.SUPPORT or (outlook is None and node.grade and not chosen):
         return support_view(knowledge, node, depth, chosen)
     return neighbourhood_view(knowledge, node, 1 if depth is None else depth, chosen)
@@ -191,19 +202,11 @@ def _ties(knowledge: Knowledge, relations: Collection[str]) -> Iterator[Tie]:
     for arc in stated_arcs(knowledge):
         if not relations or arc.relation in relations:
             yield Tie(arc.source, arc.relation, arc.target)
-    catalog = knowledge.catalog
-    for code, files in (
-        groupby(catalog.in_order, attrgetter("id")) if not relations or CITES in relations else ()
-    ):
+    if relations and CITES not in relations:
+        return
+    for code, files in groupby(knowledge.catalog.in_order, attrgetter("id")):
         counts = Counter(chain.from_iterable(cited_by(knowledge, document) for document in files))
         yield from (Tie(code, CITES, target, count) for target, count in counts.items())
-
-
-def _ties_forward(knowledge: Knowledge, relations: Collection[str]) -> Ties:
-    ties: dict[str, dict[str, list[Tie]]] = defaultdict(dict)
-    for tie in _ties(knowledge, relations):
-        ties[tie.source].setdefault(tie.target, []).append(tie)
-    return dict(ties)
 
 
 def _ties_both_ways(knowledge: Knowledge, relations: Collection[str]) -> Ties:

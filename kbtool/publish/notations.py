@@ -3,22 +3,17 @@
 from __future__ import annotations
 
 import os
-import sys
-from collections import Counter
 from collections.abc import Iterator
 from enum import StrEnum
-from itertools import groupby, islice
-from operator import attrgetter
+from itertools import islice
 from pathlib import PurePath
 
-from kbtool.graph.arcs import arcs
-from kbtool.graph.details import CITES
 from kbtool.graph.knowledge import Knowledge
-from kbtool.graph.views import Tie, View, select_view
+from kbtool.graph.views import View
 from kbtool.model import KbtoolError
 from kbtool.publish.destination import Destination
 from kbtool.publish.picture import view_svg
-from kbtool.publish.writers import Graph, as_dot, as_graphml, as_json, as_mermaid
+from kbtool.publish.writers import as_dot, as_graphml, as_json, as_mermaid
 
 _LINES_AT_ONCE = 1_000
 
@@ -44,46 +39,23 @@ def publish(
 ) -> str:
     """The view's text, which is written to any `file` as well. Its name may stand for the notation."""
     destination = None if file is None else Destination(knowledge, file)
-    notation = notation or _notation_of(file)
-    if notation is Notation.SVG:
-        text = view_svg(knowledge, view)
-    else:
-        text = "".join(_WRITERS[notation](knowledge, _graph_of(knowledge, view)))
+    text = "".join(in_pieces(knowledge, view, notation or _notation_of(file)))
     if destination:
         destination.write(text.encode())
     return text
 
 
-def stream_record(knowledge: Knowledge, notation: Notation | None, file: str | None) -> None:
-    """Write the whole record to `file` or to standard output, holding neither its edges nor its text."""
-    destination = None if file is None else Destination(knowledge, file)
-    notation = notation or _notation_of(file)
+def write_view(knowledge: Knowledge, view: View, notation: Notation | None, file: str) -> None:
+    """As `publish`, but without ever holding the whole text."""
+    destination = Destination(knowledge, file)
+    destination.write(map(str.encode, in_pieces(knowledge, view, notation or _notation_of(file))))
+
+
+def in_pieces(knowledge: Knowledge, view: View, notation: Notation) -> Iterator[str]:
     if notation is Notation.SVG:
-        lines = iter([view_svg(knowledge, select_view(knowledge, None))])
-    else:
-        lines = _WRITERS[notation](knowledge, Graph(knowledge.catalog.nodes, _all_edges(knowledge)))
-    chunks = iter(lambda: "".join(islice(lines, _LINES_AT_ONCE)), "")
-    if destination:
-        destination.write(map(str.encode, chunks))
-    else:
-        sys.stdout.writelines(chunks)
-
-
-def _graph_of(knowledge: Knowledge, view: View) -> Graph:
-    if view.outlook:
-        return Graph(view.members, view.edges(), view.focus)
-    # In the order in which they would be streamed.
-    chosen = {tie.relation for others in view.ties.values() for ties in others.values() for tie in ties}
-    edges = _all_edges(knowledge, citations=CITES in chosen)
-    return Graph(view.members, (tie for tie in edges if tie.relation in chosen))
-
-
-def _all_edges(knowledge: Knowledge, *, citations: bool = True) -> Iterator[Tie]:
-    """A document's citations come together, so they can be counted as they pass."""
-    found = arcs(knowledge, citations=citations)
-    for (source, relation), group in groupby(found, attrgetter("source", "relation")):
-        for target, count in Counter(map(attrgetter("target"), group)).items():
-            yield Tie(source, relation, target, count)
+        return iter([view_svg(knowledge, view)])
+    lines = _WRITERS[notation](knowledge, view)
+    return iter(lambda: "".join(islice(lines, _LINES_AT_ONCE)), "")
 
 
 def _notation_of(file: str | os.PathLike[str] | None) -> Notation:

@@ -5,15 +5,14 @@ from __future__ import annotations
 import html
 import re
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple
 
 from msgspec import structs
 
 from kbtool.graph.details import CITES
 from kbtool.graph.knowledge import Knowledge
-from kbtool.graph.views import Tie, Vertex, vertex
+from kbtool.graph.views import Vertex, View, vertex
 from kbtool.publish.drawing.scene import Box, box_of
 from kbtool.publish.drawing.symbols import MARKS, shapes_of
 from kbtool.publish.markup import one_line
@@ -31,27 +30,21 @@ _SHAPES = {
 _OTHER_SHAPE = ("octagon", "([", "])")
 
 
-class Graph(NamedTuple):
-    nodes: Iterable[str]
-    edges: Iterable[Tie]
-    focus: str = ""
-
-
-def as_dot(knowledge: Knowledge, graph: Graph) -> Iterator[str]:
+def as_dot(knowledge: Knowledge, view: View) -> Iterator[str]:
     shapes, quoted = shapes_of(knowledge.catalog.kinds), cache(_in_dot)
     yield "digraph record {\n"
     yield '  node [fontname="Helvetica", fontsize=11];\n'
     yield '  edge [fontname="Helvetica", fontsize=10];\n'
-    for name in graph.nodes:
+    for name in view.members:
         box = box_of(knowledge, name)
         shape, colour = shapes.get(box.kind, ""), MARKS[box.mark].colour
         label = "\\n".join(_in_dot(line).replace("&", "&amp;") for line in _label(box))
         yield (
             f'  "{quoted(name)}" [label="{label}", shape={_SHAPES.get(shape, _OTHER_SHAPE)[0]},'
             f' style="filled{",rounded" * (shape == "rounded")}", color="{colour}", fillcolor="{colour}18",'
-            f" penwidth={3 if name == graph.focus else 1}];\n"
+            f" penwidth={3 if name == view.focus else 1}];\n"
         )
-    for tie in graph.edges:
+    for tie in view.edges():
         style = ", style=dotted" * (tie.relation == CITES)
         yield f'  "{quoted(tie.source)}" -> "{quoted(tie.target)}" [label="{quoted(tie.relation)}"{style}];\n'
     yield "}\n"
@@ -61,9 +54,9 @@ def _in_dot(text: str) -> str:
     return one_line(text).replace("\\", "\\\\").replace('"', '\\"')
 
 
-def as_mermaid(knowledge: Knowledge, graph: Graph) -> Iterator[str]:
+def as_mermaid(knowledge: Knowledge, view: View) -> Iterator[str]:
     shapes, quoted = shapes_of(knowledge.catalog.kinds), cache(_in_mermaid)
-    ids = {name: f"n{number}" for number, name in enumerate(graph.nodes)}  # a code may hold `#` or `--`
+    ids = {name: f"n{number}" for number, name in enumerate(view.members)}  # a code may hold `#` or `--`
     colours = {}
     yield "flowchart TD\n"
     for name in ids:
@@ -72,7 +65,7 @@ def as_mermaid(knowledge: Knowledge, graph: Graph) -> Iterator[str]:
         _, opening, closing = _SHAPES.get(shapes.get(box.kind, ""), _OTHER_SHAPE)
         label = "<br>".join(map(_in_mermaid, _label(box)))
         yield f'  {ids[name]}{opening}"{label}"{closing}:::is_{box.mark}\n'
-    for tie in graph.edges:
+    for tie in view.edges():
         arrow = "-.->" if tie.relation == CITES else "-->"
         yield f'  {ids[tie.source]} {arrow}|"{quoted(tie.relation)}"| {ids[tie.target]}\n'
     for mark, colour in colours.items():
@@ -90,7 +83,7 @@ def _label(box: Box) -> list[str]:
     return [box.heading, *lines, *filter(None, [box.facts])]
 
 
-def as_graphml(knowledge: Knowledge, graph: Graph) -> Iterator[str]:
+def as_graphml(knowledge: Knowledge, view: View) -> Iterator[str]:
     """networkx's writer needs 400 MB for a record of 4,000 documents."""
     node_keys = ["label", *Vertex.__struct_fields__[1:]]  # Gephi and yEd show `label`
     yield '<?xml version="1.0" encoding="UTF-8"?>\n'
@@ -102,10 +95,10 @@ def as_graphml(knowledge: Knowledge, graph: Graph) -> Iterator[str]:
     yield '<graph edgedefault="directed">\n'
     quoted = cache(_in_xml)
     data = "".join(f'<data key="{key}">{{}}</data>' for key in node_keys).format
-    for name in graph.nodes:
+    for name in view.members:
         values = map(quoted, structs.astuple(vertex(knowledge, name)))
         yield f'<node id="{quoted(name)}">{data(*values)}</node>\n'
-    for number, tie in enumerate(graph.edges):
+    for number, tie in enumerate(view.edges()):
         yield (
             f'<edge id="e{number}" source="{quoted(tie.source)}" target="{quoted(tie.target)}">'
             f'<data key="relation">{quoted(tie.relation)}</data><data key="count">{tie.count}</data></edge>\n'
@@ -117,10 +110,10 @@ def _in_xml(value: str | int) -> str:
     return html.escape(one_line(str(value)))
 
 
-def as_json(knowledge: Knowledge, graph: Graph) -> Iterator[str]:
+def as_json(knowledge: Knowledge, view: View) -> Iterator[str]:
     """In the node-link form that `networkx.node_link_graph` reads."""
     yield '{"directed": true, "multigraph": true,\n"nodes": '
-    yield from map(bytes.decode, json_lines(vertex(knowledge, name) for name in graph.nodes))
+    yield from map(bytes.decode, json_lines(vertex(knowledge, name) for name in view.members))
     yield ',"edges": '
-    yield from map(bytes.decode, json_lines(graph.edges))
+    yield from map(bytes.decode, json_lines(view.edges()))
     yield "}\n"

@@ -16,6 +16,10 @@ def _as_words(value: Any) -> Any:
     return [word.strip() for word in value.split(",")] if isinstance(value, str) else value
 
 
+def _lowered(value: Any) -> Any:
+    return value.lower() if isinstance(value, str) else value
+
+
 def _inside_root(path: str) -> str:
     path = posixpath.normpath(path.replace("\\", "/"))
     if path.startswith("/") or path.split("/")[0] == ".." or ":" in path:
@@ -110,7 +114,7 @@ class JournalConfig(Section):
 class LintConfig(Section):
     unused = "baseline network"
 
-    severity: dict[str, Literal["error", "warning", "off"]] = {}
+    severity: dict[str, Annotated[Literal["error", "warning", "off"], BeforeValidator(_lowered)]] = {}
     fail_on: Words = ()
     mute: Words = ()
 

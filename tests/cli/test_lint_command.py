@@ -37,7 +37,7 @@ def test_paths_select_files_and_folders_from_the_root_or_the_working_directory(r
 
 
 def test_severities_are_configurable(record):
-    record.write("kbtool.yaml", "lint:\n  severity: {broken-link: off, retired-citation: error}")
+    record.write("kbtool.yaml", "lint:\n  severity: {broken-link: off, retired-citation: Error}")
     assert [(f["rule"], f["severity"]) for f in record.json("lint")] == [("retired-citation", "error")]
     assert rules(record, "--select", "broken-link") == ["broken-link"] * 2
     record.write("kbtool.yaml", "lint: {mute: [broken-link, inert-status], fail_on: retired-citation}")

@@ -1,11 +1,12 @@
 import html
 import re
+from collections import Counter
 
 import networkx
 import pydot
 import pytest
 
-from kbtool.graph.views import Tie, select_view
+from kbtool.graph.views import Tie
 from kbtool.index.plain import plain
 from kbtool.publish.notations import Notation
 
@@ -104,12 +105,12 @@ def test_the_command_streams_the_same_whole_record_that_python_returns(argued, f
     assert argued.run("graph", "--format", form).stdout == argued.open().draw(format=form)
 
 
-def test_streaming_the_record_counts_each_edge_as_a_view_does_without_making_one(folder, monkeypatch):
+def test_the_whole_record_counts_each_edge_as_the_graph_holds_it(folder):
     folder.note("NOTE-001", "C1 | x | weak | y", body="LIT-001, LIT-002 and LIT-001")
     folder.document("NOTE-001-twin", "paper: LIT-001", "LIT-001")
     folder.document("LIT-002", "extends: LIT-001", "NOTE-001#C1")
-    expected = select_view(folder.open().knowledge, None).edges()
-    monkeypatch.delattr("kbtool.publish.notations.select_view")
+    counts = Counter(folder.open().graph.edges(data="relation"))
+    expected = [Tie(source, relation, target, count) for (source, target, relation), count in counts.items()]
     edges = [Tie(**edge) for edge in folder.json("graph")["edges"]]
     assert (len(edges), set(edges)) == (len(expected), set(expected))
     assert Tie("NOTE-001", "cites", "LIT-001", 3) in edges

@@ -226,7 +226,7 @@ def _kind(knowledge: Knowledge, name: str) -> str:
 
 
 def _whole_record(knowledge: Knowledge, view: View) -> Scene:
-    edges = view.edges()
+    edges = list(view.edges())
     stated = [tie for tie in edges if tie.relation != CITES]
     remarks = ["Citations in prose are not drawn."] if 0 < len(stated) < len(edges) else []
     edges = stated or edges

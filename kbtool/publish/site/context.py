@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Container
-from copy import copy
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -31,7 +30,9 @@ class Site:
         self, knowledge: Knowledge, folder: Path, title: str | None, ignored: Container[str]
     ) -> None:
         self.left_out = {path for path in knowledge.snapshot.sources if path in ignored}
-        self.knowledge = knowledge = _without(knowledge, self.left_out)
+        if self.left_out:  # the record as a clone has it, so that no list, graph or backlink quotes them
+            knowledge = Knowledge(knowledge.snapshot.without(self.left_out))
+        self.knowledge = knowledge
         self.folder = folder
         self.title = title or _default_title(knowledge)
         self.addresses = Addresses(knowledge)
@@ -107,16 +108,6 @@ class Site:
             "SCOPES": SCOPES,
         }
         return environment
-
-
-def _without(knowledge: Knowledge, paths: set[str]) -> Knowledge:
-    """The record as a clone that lacks these files has it, so that no list, graph or backlink quotes them."""
-    if not paths:
-        return knowledge
-    snapshot = copy(knowledge.snapshot)
-    snapshot.sources = {path: source for path, source in snapshot.sources.items() if path not in paths}
-    snapshot.prose = {path: snapshot.prose[path] for path in snapshot.sources}
-    return Knowledge(snapshot)
 
 
 def _default_title(knowledge: Knowledge) -> str:
