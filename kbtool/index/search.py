@@ -122,7 +122,10 @@ def consult(
     """`ask` the refreshed index. A damaged file is made anew; where none can be kept, memory serves."""
 
     def answer(place: Path | str) -> Answer:
-        with closing(sqlite3.connect(place, _LOCK_WAIT_SECONDS, isolation_level=None)) as database, database:
+        with (
+            closing(sqlite3.connect(place, timeout=_LOCK_WAIT_SECONDS, isolation_level=None)) as database,
+            database,
+        ):
             return ask(TextIndex(database, snapshot, progress))
 
     if file := cache_file(snapshot.root, "search.db"):

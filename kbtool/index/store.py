@@ -64,7 +64,7 @@ class Store:
             return {}
         query = "SELECT path, stamp, digest, source, prose, checksum FROM files WHERE version = ?"
         try:
-            with closing(sqlite3.connect(self._file, _LOCK_WAIT_SECONDS)) as database:
+            with closing(sqlite3.connect(self._file, timeout=_LOCK_WAIT_SECONDS)) as database:
                 rows = database.execute(query, [self._version])
                 return {
                     path: entry
@@ -80,7 +80,7 @@ class Store:
             return
         rows = ((path, self._version, *astuple(entry), _checksum(entry)) for path, entry in changed.items())
         try:
-            with closing(sqlite3.connect(self._file, _LOCK_WAIT_SECONDS)) as database, database:
+            with closing(sqlite3.connect(self._file, timeout=_LOCK_WAIT_SECONDS)) as database, database:
                 database.execute("PRAGMA synchronous = OFF")  # the checksums catch what a power cut tears
                 database.execute("PRAGMA page_size = 16384")
                 database.execute("BEGIN IMMEDIATE")
