@@ -18,6 +18,6 @@ def nearest(word: str, known: Collection[str], *, edits: int, limit: int = 1) ->
 
 def meant(word: str, known: Collection[str]) -> str | None:
     """The known word of which `word` is most likely a typo. Short words are too alike to tell."""
-    if len(word) < 4 or word in known:
+    if len(word) < 4 or word in known or not known:
         return None
     return next(iter(nearest(word, known, edits=1 if len(word) < 9 else 2)), None)

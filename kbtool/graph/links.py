@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from functools import cached_property
-from operator import attrgetter
+from itertools import repeat
 from urllib.parse import quote, unquote
 
 from msgspec import Struct
@@ -22,6 +22,7 @@ from kbtool.schema.kinds import PAPER
 
 _ESCAPED = re.compile(r"\\([!-/:-@\[-`{-~])")
 PLACEHOLDER = re.compile(r"[{}*^$]")  # a target with one of these is a template, and names no file
+_LOOKING_BACK = (Form.LABEL, Form.GRADED_ROW)
 _ALWAYS_AN_ANCHOR = re.compile(r"top|l\d+(?:-l\d+)?")  # in browsers, and in GitHub's view of a file
 
 
@@ -100,13 +101,11 @@ class Links:
 
     def to(self, codes: set[str], paths: Iterable[str]) -> Iterator[Link]:
         """The citations in these files of these documents, and of their rows and headings."""
-        document_of = attrgetter("document")
         for path in paths if codes else ():
             targets = self.targets(path)
-            if not codes.isdisjoint(map(document_of, targets)):
-                for citation, target in zip(self._snapshot.prose[path].citations, targets, strict=True):
-                    if target.document in codes:
-                        yield Link(path, citation, target)
+            if found := [index for index, target in enumerate(targets) if target.document in codes]:
+                skim = self._snapshot.prose.skim(path)
+                yield from [Link(path, skim.citation(index), targets[index]) for index in found]
 
     @cached_property
     def intricate(self) -> list[Link]:
@@ -150,28 +149,31 @@ class Links:
 
     def _resolved(self, path: str) -> _Resolved:
         if path not in self._by_file:
-            known = self._documents.get
-            targets = [known(key, _NOTHING) for key in self._snapshot.prose.keys_of(path)]
-            resolved = self._by_file[path] = _Resolved(targets, [])
-            if unknown := [index for index, target in enumerate(targets) if target is _NOTHING]:
-                self._complete(path, resolved, unknown)
+            self._by_file[path] = self._resolve(path)
         return self._by_file[path]
 
-    def _complete(self, path: str, resolved: _Resolved, unknown: list[int]) -> None:
-        source, citations = self._snapshot.sources[path], self._snapshot.prose[path].citations
-        own, before = source.document and source.document.id, _Before()
-        for index in unknown:
-            citation = citations[index]
-            if citation.form in (Form.LABEL, Form.GRADED_ROW):
-                for earlier in range(before.count, index):
-                    if (cited := resolved.targets[earlier]) is not _NOTHING:
-                        before.link = Link(path, citations[earlier], cited)
-                        if cited.document != own and self._is_note(cited):
-                            before.note = cited
+    def _resolve(self, path: str) -> _Resolved:
+        skim = self._snapshot.prose.skim(path)
+        targets = list(map(self._documents.get, skim.keys, repeat(_NOTHING)))
+        intricate, before = [], _Before()
+        for index in [index for index, target in enumerate(targets) if target is _NOTHING]:
+            citation = skim.citation(index)
+            if citation.form in _LOOKING_BACK:
+                earlier = [(skim.citation(at), targets[at]) for at in range(before.count, index)]
+                self._note_earlier(path, before, earlier)
                 before.count = index
             if target := self._target(path, citation, before):
-                resolved.targets[index] = target
-                resolved.intricate.append(Link(path, citation, target))
+                targets[index] = target
+                intricate.append(Link(path, citation, target))
+        return _Resolved(targets, intricate)
+
+    def _note_earlier(self, path: str, before: _Before, earlier: Iterable[tuple[Citation, Target]]) -> None:
+        own = self._snapshot.sources[path].document
+        for citation, target in earlier:
+            if target is not _NOTHING:
+                before.link = Link(path, citation, target)
+                if not (own and own.id == target.document) and self._is_note(target):
+                    before.note = target
 
     def _target(self, path: str, citation: Citation, before: _Before) -> Target | None:
         form = citation.form

@@ -10,7 +10,7 @@ from msgspec import Struct
 from kbtool.graph.catalog import Catalog
 from kbtool.model import Citation, Document, Row
 from kbtool.schema.codes import canonical, is_remote
-from kbtool.schema.kinds import Schema
+from kbtool.schema.kinds import Relation, Schema
 
 ROW_OF = "row_of"  # from a table row to its document
 
@@ -23,6 +23,7 @@ class Edge(Struct, gc=False):
     target: str
     document: Document  # that states it: the source if it does, and else the target
     citation: Citation
+    declared: Relation  # the field in which it is stated
 
 
 class Relations:
@@ -39,11 +40,11 @@ class Relations:
                 if target not in catalog.nodes:
                     code = catalog.resolve(citation.target) or canonical(citation.target) or citation.target
                     target = catalog.resolve(target) or code + citation.row
-                edge = Edge(document.id, citation.label, target, document, citation)
-                self.statements.append(edge)
                 relation = declared[citation.label]
+                edge = Edge(document.id, citation.label, target, document, citation, relation)
+                self.statements.append(edge)
                 if relation.backward:
-                    turned.append(Edge(target, relation.converse, document.id, document, citation))
+                    turned.append(Edge(target, relation.converse, document.id, document, citation, relation))
                 elif relation.converse != edge.name or (target, edge.name, document.id) not in forward:
                     forward.setdefault((document.id, edge.name, target), edge)
         for edge in turned:

@@ -5,15 +5,21 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 from msgspec.msgpack import Decoder
 
 from kbtool.index.store import Entry
-from kbtool.model import Directive, Prose
+from kbtool.model import Citation, Directive, Prose
 
 
-class _Keys(Struct):
+class Skim(Struct):
+    """A file's keys, and its citations still to be decoded: few of them are ever needed."""
+
     keys: list[str]
+    citations: list[Raw]
+
+    def citation(self, index: int) -> Citation:
+        return _citation(self.citations[index])
 
 
 class _Directives(Struct):
@@ -21,7 +27,8 @@ class _Directives(Struct):
 
 
 _whole = lru_cache(maxsize=8)(Decoder(Prose).decode)  # rules ask for one file many times in a row
-_keys = Decoder(_Keys).decode
+_skim = Decoder(Skim).decode
+_citation = Decoder(Citation).decode
 _directives = Decoder(_Directives).decode
 
 
@@ -38,8 +45,8 @@ class ProseByPath(Mapping[str, Prose]):
     def __len__(self) -> int:
         return len(self._entries)
 
-    def keys_of(self, path: str) -> list[str]:
-        return _keys(self._entries[path].prose).keys
+    def skim(self, path: str) -> Skim:
+        return _skim(self._entries[path].prose)
 
     def directives_of(self, path: str) -> list[Directive]:
         return _directives(self._entries[path].prose).directives

@@ -7,15 +7,17 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from kbtool.graph.knowledge import Knowledge
-from kbtool.graph.relations import Edge
 from kbtool.lint.rule import Rule, at, document
-from kbtool.model import Addition, Document, Finding, Node, Row, Severity
-from kbtool.schema.kinds import Relation
+from kbtool.model import Addition, Document, Finding, Row, Severity
 
 
 def wrong_targets(knowledge: Knowledge) -> Iterator[Finding]:
-    for edge, relation, node in _stated(knowledge):
-        if not knowledge.schema.may_name(edge.document.kind, edge.name, node):
+    nodes, may_name = knowledge.catalog.nodes, knowledge.schema.may_name
+    for edge in knowledge.relations.statements:
+        relation, node = edge.declared, nodes.get(edge.target)
+        if node is None or (type(node) is Document and node.kind in relation.targets):
+            continue
+        if not may_name(edge.document.kind, edge.name, node):
             allowed = " or ".join([*relation.targets, *["table row"] * relation.rows])
             found = "table row" if isinstance(node, Row) else node.kind
             message = f"`{edge.name}` may name a {allowed}, and {node.id} is a {found}. Name another."
@@ -23,11 +25,15 @@ def wrong_targets(knowledge: Knowledge) -> Iterator[Finding]:
 
 
 def one_sided_relations(knowledge: Knowledge) -> Iterator[Finding]:
-    stated = {(edge.source, edge.name, edge.target) for edge in knowledge.relations.statements}
-    for edge, relation, node in _stated(knowledge):
-        converse = relation.converse
-        if not converse or (edge.target, converse, edge.source) in stated:
+    paired = [edge for edge in knowledge.relations.statements if edge.declared.converse]
+    stated = (
+        {(edge.source, edge.name, edge.target) for edge in knowledge.relations.statements} if paired else ()
+    )
+    for edge in paired:
+        converse = edge.declared.converse
+        if (edge.target, converse, edge.source) in stated:
             continue
+        node = knowledge.catalog.nodes.get(edge.target)
         if (
             not isinstance(node, Document)
             or node.damaged
@@ -43,13 +49,6 @@ def one_sided_relations(knowledge: Knowledge) -> Iterator[Finding]:
             message = f"{node.id} does not state the converse. Add {edge.source} to its `{converse}`."
             finding = at("one-sided-relation", edge.document.path, edge.citation, message, node.id)
             yield replace(finding, fixes=(Addition(node.path, converse, edge.source),), also=(node.path,))
-
-
-def _stated(knowledge: Knowledge) -> Iterator[tuple[Edge, Relation, Node]]:
-    nodes, kind = knowledge.catalog.nodes, knowledge.schema.kind
-    for edge in knowledge.relations.statements:
-        if node := nodes.get(edge.target):
-            yield edge, kind(edge.document.kind).relations[edge.name], node
 
 
 _CONVERSES = {
