@@ -24,7 +24,13 @@ OTHER_READERS = [
         "lint --format sarif",
         "lint --diff",
     ),
-    *("graph {claim} --format svg", "graph --format graphml", "checks", "runs CHECK-1"),
+    *(
+        "graph {claim} --format svg",
+        "graph LIT-1 --format svg",
+        "graph --format graphml",
+        "checks",
+        "runs CHECK-1",
+    ),
     *(f"export ../export.{extension}" for extension in ("db", "json", "csv", "bib")),
 ]
 API_CALLS = ["claims(strength='strong')", "show('LIT-1')", "lint()", "graph"]
@@ -48,6 +54,9 @@ def measure(
 
     def drop_index() -> None:
         shutil.rmtree(root / ".kbtool", ignore_errors=True)
+
+    def drop(path: str) -> None:
+        (root / path).unlink(missing_ok=True)
 
     def edit() -> None:
         with (root / "record/notes.d/NOTE-001.md").open("a") as note:
@@ -74,7 +83,8 @@ def measure(
         yield command.format(claim="CLAIM").replace("../", ""), kbtool(command, repeats=3)
     yield "prune", kbtool("prune", repeats=1)
     yield "mv LIT-1 LIT-999999", kbtool("mv LIT-1 LIT-999999", repeats=1)
-    yield "review", kbtool("review", repeats=1)
+    yield "review", kbtool("review", repeats=3, before=lambda: drop("record/reviews.json"))
+    yield "lint, all just reviewed", kbtool("lint", repeats=3, before=lambda: drop(".kbtool/reviews.db"))
     yield "lint, all reviewed", kbtool("lint", repeats=3)
     (scratch / "new").mkdir()
     yield "init --example", time_command([KBTOOL, "init", "--example"], scratch / "new", repeats=1)

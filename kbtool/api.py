@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
@@ -33,6 +35,18 @@ Words = str | Iterable[str] | None  # one value, several, or no filter
 Choice = TypeVar("Choice", bound=StrEnum)
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Work that makes many objects and frees none would have them searched for cycles again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 class Record:
     """A record as it was when it was opened. Open it again to see later edits."""
 
@@ -42,14 +56,16 @@ class Record:
 
     @classmethod
     def open(cls, path: str | os.PathLike[str] | None = None, progress: Progress | None = None) -> Record:
-        return cls(Knowledge(Snapshot(find_root(path), progress)))
+        with _collector_paused():
+            return cls(Knowledge(Snapshot(find_root(path), progress)))
 
     @cached_property
     def graph(self) -> networkx.MultiDiGraph[str]:
         """Documents and table rows, joined by edges whose `relation` is a relation, `cites` or `row_of`."""
         from kbtool.graph.network import build_graph
 
-        return build_graph(self.knowledge)
+        with _collector_paused():
+            return build_graph(self.knowledge)
 
     def claims(self, *codes: str, **filters: Words) -> list[Claim]:
         """The claims of these documents, or all. The filters are those of `claim_filter`."""
@@ -139,7 +155,8 @@ class Record:
         """Every finding that no comment excuses, those in a baseline too."""
         from kbtool.lint.engine import lint
 
-        return lint(self.knowledge, paths, _words(select), _words(ignore))
+        with _collector_paused():
+            return lint(self.knowledge, paths, _words(select), _words(ignore))
 
     def checks(self, *codes: str, state: Words = None) -> list[CheckReport]:
         """These checks, or those of these claims or documents, or all."""

@@ -73,7 +73,7 @@ def show(
         screen = Screen()
         screen.write(_details_lines(screen, record, details))
         if body:
-            text = record.knowledge.snapshot.front_matter(details.path)[1]
+            text = record.knowledge.snapshot.body(details.path)
             screen.write(["", *map(plain, text.strip().expandtabs(4).split("\n"))])
     else:
         sides = (("out", details.links), ("in", details.backlinks))

@@ -92,6 +92,9 @@ class Snapshot:
             return read_text(self.root / path, errors="replace")
         return ""
 
+    def body(self, path: str) -> str:
+        return self.text(path)[self.sources[path].body :]
+
     def front_matter(self, path: str) -> tuple[dict[str, Any], str]:
         """The file's front-matter values, every scalar as text, and its body."""
         from kbtool.parse.frontmatter import read_front_matter

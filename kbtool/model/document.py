@@ -159,6 +159,7 @@ class Source(Struct, array_like=True, gc=False):
     document: Document | None  # None for a page
     findings: tuple[Finding, ...] = ()  # faults that show in this file alone
     blank: bool = False  # nothing of it could be read
+    body: int = 0  # the offset at which its front matter is over
 
 
 class Prose(Struct, gc=False):

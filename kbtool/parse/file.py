@@ -60,7 +60,7 @@ def parse_file(path: str, data: bytes, schema: Schema) -> Parsed:
         scanner.citations = [citation for citation in scanner.citations if citation.line != heading[0] + 1]
 
     anchors = slugs(words for _, words in blocks.headings) + scanner.anchors
-    source = Source(path, str(title) or path, document, tuple(text.findings))
+    source = Source(path, str(title) or path, document, tuple(text.findings), body=front.body)
     base = schema.link_base(path)
     keys = [key_of(citation, base) for citation in scanner.citations]
     return Parsed(source, Prose(scanner.citations, keys, anchors, directives.found))

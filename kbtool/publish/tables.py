@@ -200,7 +200,7 @@ def _fields(knowledge: Knowledge) -> Iterator[FieldRow]:
 
 def _texts(knowledge: Knowledge) -> Iterator[TextRow]:
     for path, source in knowledge.snapshot.sources.items():
-        body = knowledge.snapshot.front_matter(path)[1]
+        body = knowledge.snapshot.body(path)
         yield TextRow(path, source.document.id if source.document else None, source.title, body)
 
 
