@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -55,7 +56,7 @@ class Rewrite:
         self._renames = renames  # each code or alias that is being replaced, with its successor
         self._writable_only = writable_only
         self._originals: dict[str, Draft] = {}
-        self._splices: dict[str, set[Splice]] = defaultdict(set)
+        self._splices: dict[str, list[Splice]] = defaultdict(list)  # sorted
 
     @contextmanager
     def guarding(self, path: str) -> Iterator[None]:
@@ -77,13 +78,15 @@ class Rewrite:
         if "#" in old and old.partition("#")[2] == new.partition("#")[2]:
             old, new = old.partition("#")[0], new.partition("#")[0]
         if old != new:
-            self._splices[path].add(Splice(at, at + len(old), new))
+            self._add(path, Splice(at, at + len(old), new))
 
     def is_within_splice(self, path: str, start: int, end: int) -> bool:
         """Whether the stretch is part of a longer one that is being replaced, as a code is of a path."""
+        splices = self._splices.get(path, [])
+        # Splices that overlap are refused, so only the last to start before it, or one with it, can hold it.
+        near = splices[max(0, bisect_left(splices, (start,)) - 1) : bisect_left(splices, (start + 1,))]
         return any(
-            splice.start <= start and end <= splice.end and splice[:2] != (start, end)
-            for splice in self._splices.get(path, ())
+            splice.start <= start and end <= splice.end and splice[:2] != (start, end) for splice in near
         )
 
     def finish(self) -> dict[str, Draft]:
@@ -105,6 +108,12 @@ class Rewrite:
             if path not in self.refused and draft.data != self.draft(path).data and not self._is_alias(path)
         ]
 
+    def _add(self, path: str, splice: Splice) -> None:
+        splices = self._splices[path]
+        at = bisect_left(splices, splice)
+        if splices[at : at + 1] != [splice]:
+            splices.insert(at, splice)
+
     def _is_alias(self, path: str) -> bool:
         """A symlink to another of the record's files, which is edited under its own name."""
         root = self.knowledge.root
@@ -113,10 +122,10 @@ class Rewrite:
         return os.path.relpath((root / path).resolve(), root).replace(os.sep, "/") in self.prose
 
     def _spliced(self, path: str) -> Draft:
-        draft, splices = self.draft(path), self._splices.get(path, set())
+        draft, splices = self.draft(path), self._splices.get(path, [])
         edited = draft.spliced(splices)
         closing = draft.content.find("\n---", draft.content.find("---"))
-        in_front_matter = splices and not 0 <= closing < min(splices).start and not draft.front.problem
+        in_front_matter = splices and not 0 <= closing < splices[0].start and not draft.front.problem
         if in_front_matter and (
             edited.front.problem or edited.front.yaml.spans.keys() != draft.front.yaml.spans.keys()
         ):
@@ -137,13 +146,16 @@ class Rewrite:
             renamed = {span: self._respelt(path, *span) for span in spans}
             new = next((name for name in renamed.values() if name), None)
             if new and normalizeReference(new) not in defined:
-                self._splices[path].update(Splice(*span, new) for span, name in renamed.items() if not name)
+                for span in (span for span, name in renamed.items() if not name):
+                    self._add(path, Splice(*span, new))
 
     def _respelt(self, path: str, start: int, end: int) -> str:
         """The stretch with its splices made; empty if it has none."""
-        inside = [splice for splice in self._splices[path] if start <= splice.start and splice.end <= end]
+        splices = self._splices[path]
+        starting = splices[bisect_left(splices, (start,)) : bisect_left(splices, (end,))]
+        inside = [splice for splice in starting if splice.end <= end]
         text = self.draft(path).content[start:end] if inside else ""
-        for splice in sorted(inside, reverse=True):
+        for splice in reversed(inside):
             text = text[: splice.start - start] + splice.new + text[splice.end - start :]
         return text
 

@@ -303,6 +303,7 @@ def test_a_move_that_fails_at_any_write_is_finished_by_running_it_again(
 
     for failing in range(steps):
         broken = Folder(shutil.copytree(folder.root, tmp_path / str(failing)))
+        broken.open()  # which removes the copied index, so that only the move's own steps are counted
         left = iter(range(failing))
 
         def until_failure(step, left=left):

@@ -111,6 +111,12 @@ def test_many_findings_among_many_parts_of_one_file_are_all_reported(folder, fro
     assert capped(folder, "lint", "--select", rule, "--summary")[0]["count"] == MANY
 
 
+def test_many_fixes_in_one_file_are_all_made(folder):
+    folder.document("LIT-001")
+    folder.document("CLAIM-001", body=many("[a](d{}/LIT-001.md)\n") + "\n[r]: d/LIT-001.md\n\n[r]")
+    assert capped(folder, "lint", "--fix") == []
+
+
 @pytest.mark.parametrize(
     ("front", "body", "rule", "words"),
     [
