@@ -66,4 +66,4 @@ def test_the_manual_has_no_dead_links(page):
     path = f"docs/{page}"
     citations = parse_file(path, (DOCS / page).read_bytes(), knowledge.schema).prose.citations
     targets = [citation.target for citation in citations if citation.form.name == "LINK"]
-    assert [target for target in targets if knowledge.links.destination(path, target).fault] == []
+    assert [target for target in targets if knowledge.targets.destination(path, target).fault] == []

@@ -89,12 +89,12 @@ def require_readable(knowledge: Knowledge, path: str) -> None:
             f"outside {RUNS}/ and with no name that starts with `_` or `.`."
         )
     for step in reversed(list(map(str, PurePosixPath(path).parents))[:-1]):
-        spelt = knowledge.links.disk.spelling(step)
+        spelt = knowledge.targets.disk.spelling(step)
         if spelt is None and _RESERVED.fullmatch(posixpath.basename(step)):
             raise KbtoolError(
                 f"Windows allows no folder named `{posixpath.basename(step)}`. Choose another name."
             )
-        if spelt is not None and not knowledge.links.disk.exists(step):
+        if spelt is not None and not knowledge.targets.disk.exists(step):
             raise KbtoolError(f"The folder is spelt {spelt}. Letter case counts.")
 
 

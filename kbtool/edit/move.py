@@ -46,7 +46,7 @@ def plan_move(knowledge: Knowledge, old: str, new: str, baselines: Sequence[str]
         raise KbtoolError(f"{old} is now {knowledge.citer(origin)}, at {origin}. Name it by that code.")
     require_no_unfinished_move(knowledge.catalog, origin)
     require_readable(knowledge, destination)
-    spelt = knowledge.links.disk.spelling(destination)
+    spelt = knowledge.targets.disk.spelling(destination)
     plan = _plan(knowledge, origin, destination, baselines, resuming=False)
     if spelt not in (None, origin):
         raise KbtoolError(f"{spelt} already exists, and is not overwritten.")

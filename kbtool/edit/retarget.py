@@ -11,7 +11,7 @@ from urllib.parse import quote
 from kbtool.edit.draft import Draft
 from kbtool.edit.rewrite import DESTINATIONS, Rewrite, occurrences
 from kbtool.graph.knowledge import Knowledge
-from kbtool.graph.links import PLACEHOLDER, relink
+from kbtool.graph.targets import PLACEHOLDER, relink
 from kbtool.index.walk import MAX_FILE_BYTES, is_inside
 from kbtool.model import Citation, Directive, Form
 from kbtool.parse.fields import PROSE_KEYS
@@ -96,7 +96,7 @@ class Retargeter:
         if written[:1] in "#?":
             return path == self._move.origin
         if (base, written) not in self._leads_here:
-            target = self._knowledge.links.destination(
+            target = self._knowledge.targets.destination(
                 path, written.partition("#")[0].lstrip("<").rstrip(">")
             )
             self._leads_here[base, written] = target.path == self._move.origin
@@ -106,13 +106,13 @@ class Retargeter:
         """A destination as it has to be written after the move."""
         move, link_base = self._move, self._knowledge.schema.link_base
         address = re.split(r"[#?]", written.strip("<>"))[0]
-        target = self._knowledge.links.destination(path, written).path
+        target = self._knowledge.targets.destination(path, written).path
         base = link_base(move.destination if path == move.origin else path)
         if address and target == move.origin:
             return relink(written, base, move.destination)
         if not address or path != move.origin or PLACEHOLDER.search(address):
             return written
-        still = self._knowledge.links.destination(move.destination, written).path
+        still = self._knowledge.targets.destination(move.destination, written).path
         return written if still == target else relink(written, base, target)
 
     def _rename_within(self, path: str, citation: Citation) -> None:

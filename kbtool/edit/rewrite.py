@@ -16,7 +16,7 @@ from markdown_it.common.utils import normalizeReference
 from kbtool.edit.draft import Draft, Splice, Untouchable
 from kbtool.edit.plan import Change, require_writable
 from kbtool.graph.knowledge import Knowledge
-from kbtool.graph.links import Fault
+from kbtool.graph.targets import Fault
 from kbtool.model import Form, Prose
 from kbtool.parse.file import parse_file
 from kbtool.parse.markdown import slug
@@ -193,7 +193,7 @@ class Rewrite:
 
     def _has_become(self, path: str, written: str, fragment: str, anchors: dict[str, list[str]]) -> bool:
         knowledge = self.knowledge
-        target = knowledge.links.destination(path, written)
+        target = knowledge.targets.destination(path, written)
         holder = target.path
         if target.fault is Fault.NO_FILE and target.document:
             holder = knowledge.catalog.documents[target.document].path

@@ -56,5 +56,5 @@ def cited_by(knowledge: Knowledge, document: Document) -> list[str]:
     """The targets of `citation_arcs`, which are found far sooner without their places."""
     nodes, code = knowledge.catalog.nodes, document.id
     return [
-        each.id for each in knowledge.links.targets(document.path) if each.id in nodes and each.id != code
+        each.id for each in knowledge.links.targets_in(document.path) if each.id in nodes and each.id != code
     ]

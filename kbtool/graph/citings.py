@@ -25,7 +25,7 @@ class Citings:
     def cited(self, citer: str) -> set[str]:
         names = {edge.target for edge in self._stated.get(citer, ())}
         for path in self._files.get(citer, ()):
-            names.update([target.id for target in self._knowledge.links.targets(path)])
+            names.update([target.id for target in self._knowledge.links.targets_in(path)])
         nodes, own_row = self._knowledge.catalog.nodes, f"{citer}#"
         return {name for name in names if name in nodes and name != citer and not name.startswith(own_row)}
 

@@ -79,7 +79,7 @@ def count_citers(knowledge: Knowledge) -> Counter[str]:
     outgoing = knowledge.relations.outgoing
     for path in knowledge.snapshot.sources:
         citer = knowledge.citer(path)
-        cited = {target.document for target in knowledge.links.targets(path)}
+        cited = {target.document for target in knowledge.links.targets_in(path)}
         cited.update(edge.target.partition("#")[0] for edge in outgoing.get(citer, ()))
         counts.update(cited - {citer})
     return counts

@@ -10,6 +10,7 @@ from kbtool.graph.links import Links
 from kbtool.graph.relations import Relations
 from kbtool.graph.reliance import tangles
 from kbtool.graph.standing import Standings
+from kbtool.graph.targets import Targets
 from kbtool.index.snapshot import Snapshot
 from kbtool.model import Finding, Force, Source
 from kbtool.schema.kinds import CONTESTING
@@ -27,8 +28,12 @@ class Knowledge:
         return Relations(self.catalog, self.schema)
 
     @cached_property
+    def targets(self) -> Targets:
+        return Targets(self.snapshot, self.catalog)
+
+    @cached_property
     def links(self) -> Links:
-        return Links(self.snapshot, self.catalog)
+        return Links(self.snapshot, self.catalog, self.targets)
 
     @cached_property
     def evidence(self) -> Evidence:

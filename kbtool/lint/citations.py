@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from kbtool.graph.knowledge import Knowledge
-from kbtool.graph.links import Fault
+from kbtool.graph.targets import Fault
 from kbtool.lint.rule import Rule, at, document, note
 from kbtool.model import Citation, Finding, Form, Grade, Replacement, Severity, Strength
 from kbtool.parse.strength import read_grade

@@ -10,7 +10,8 @@ from itertools import islice
 from msgspec.structs import replace
 
 from kbtool.graph.knowledge import Knowledge
-from kbtool.graph.links import Fault, Link, relink
+from kbtool.graph.links import Link
+from kbtool.graph.targets import Fault, relink
 from kbtool.lint.rule import Rule, at, document
 from kbtool.model import Citation, Finding, Form, Replacement, Severity
 from kbtool.schema.kinds import is_within
@@ -40,8 +41,8 @@ def broken_links(knowledge: Knowledge) -> Iterator[Finding]:
 def _dead_link(knowledge: Knowledge, link: Link, place: Citation) -> Finding:
     """`place` is where its destination is written."""
     citation, target = link.citation, link.target
-    named = knowledge.links.code(citation.label)
-    meant = knowledge.links.disk.spelling(target.path)
+    named = knowledge.targets.code(citation.label)
+    meant = knowledge.targets.disk.spelling(target.path)
     remedy = "Correct the link, or add the file."
     if meant:
         remedy = f"Letter case counts: the file is {meant}."
@@ -72,7 +73,7 @@ def broken_anchors(knowledge: Knowledge) -> Iterator[Finding]:
     for link in knowledge.links.faulty:
         target = link.target
         if target.fault is Fault.NO_ANCHOR:
-            anchors = [*islice(knowledge.links.disk.anchors(target.path) or (), _MOST_COMPARED)]
+            anchors = [*islice(knowledge.targets.disk.anchors(target.path) or (), _MOST_COMPARED)]
             holder = knowledge.catalog.documents.get(target.document)
             rows = [row.id.partition("#")[2] for row in holder.rows[:_MOST_COMPARED]] if holder else []
             near = nearest(target.fragment, anchors + rows, edits=len(target.fragment) // 3)
@@ -89,7 +90,7 @@ def mislabelled_links(knowledge: Knowledge) -> Iterator[Finding]:
             continue
         if citation.label in (target.id, ""):
             continue
-        named = knowledge.links.code(citation.label, citation.row)
+        named = knowledge.targets.code(citation.label, citation.row)
         if named is None:
             continue
         rows_differ = "#" in named.id and "#" in target.id and named.id != target.id

@@ -16,7 +16,7 @@ def wrong_targets(knowledge: Knowledge) -> Iterator[Finding]:
     for edge in knowledge.relations.statements:
         relation, node = edge.declared, nodes.get(edge.target)
         if node is None or (type(node) is Document and node.kind in relation.targets):
-            continue
+            continue  # nearly all, which spares them the call
         if not may_name(edge.document.kind, edge.name, node):
             allowed = " or ".join([*relation.targets, *["table row"] * relation.rows])
             found = "table row" if isinstance(node, Row) else node.kind

@@ -1,4 +1,4 @@
-from kbtool.graph.links import relink
+from kbtool.graph.targets import relink
 
 
 def test_a_link_that_leads_out_of_the_root_still_does_from_another_folder():

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from kbtool.graph.knowledge import Knowledge
-from kbtool.graph.links import Fault, Link, Target
+from kbtool.graph.links import Link
+from kbtool.graph.targets import Fault, Target
 from kbtool.index.plain import plain
 from kbtool.model import Citation, Form, Standing
 from kbtool.parse.text import Text
@@ -111,7 +112,7 @@ class Citations:
         return f"/{quote(self._knowledge.catalog.documents[target.document].path)}#{quote(row)}"
 
     def _fragment(self, target: Target) -> str:
-        anchors = self._knowledge.links.disk.anchors(target.path) if target.fragment else None
+        anchors = self._knowledge.targets.disk.anchors(target.path) if target.fragment else None
         return f"#{quote(target.fragment.lower())}" if target.fragment.lower() in (anchors or ()) else ""
 
 

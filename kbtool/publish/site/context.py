@@ -13,7 +13,7 @@ from markupsafe import Markup, escape
 from kbtool.evidence.spec import SCOPES
 from kbtool.evidence.verdict import format_range
 from kbtool.graph.knowledge import Knowledge
-from kbtool.graph.links import Fault, Target
+from kbtool.graph.targets import Fault, Target
 from kbtool.index.plain import plain
 from kbtool.model import Row
 from kbtool.publish.site.addresses import Addresses

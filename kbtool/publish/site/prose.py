@@ -51,7 +51,8 @@ class Renderer:
         attachments: Attachments,
         assess: Callable[[Row], str],
     ) -> None:
-        self.links = knowledge.links
+        self.targets = knowledge.targets
+        self._links = knowledge.links
         self.citations = citations
         self.attachments = attachments
         self._snapshot = knowledge.snapshot
@@ -61,7 +62,7 @@ class Renderer:
         """`markdown` is the end of the file at `path`, which need not be one of the record's own."""
         source = self._snapshot.sources.get(path)
         rows = source.document.rows if source and source.document else ()
-        anchors = dict.fromkeys([*(self.links.disk.anchors(path) or ()), *map(row_anchor, rows)])
+        anchors = dict.fromkeys([*(self.targets.disk.anchors(path) or ()), *map(row_anchor, rows)])
         if is_too_intricate(markdown):
             return Body(Markup(as_written(markdown)), [], [*filter(None, anchors)])
         pieces, placed = Pieces(), set[str]()
@@ -73,7 +74,7 @@ class Renderer:
         marked = without_placeholders(markdown)
         if source:
             first_line = self._snapshot.text(path).count("\n") - markdown.count("\n") + 1
-            marked = self.citations.mark(marked, first_line, self.links.of_file(path), pieces)
+            marked = self.citations.mark(marked, first_line, self._links.of_file(path), pieces)
             marked = with_claims_tables(marked, first_line, source, pieces, assess)
         sanitised = render_markdown(marked, pieces, title)
         html = _Finisher(self, path, pieces, sanitised.ids).finish(sanitised.html)
@@ -94,7 +95,7 @@ class Renderer:
             scanner.scan(0, len(markdown))
         for citation in scanner.citations:
             if citation.form in (Form.CODE, Form.WIKILINK) and (
-                target := self.links.code(citation.target, citation.row)
+                target := self.targets.code(citation.target, citation.row)
             ):
                 yield Link(path, citation, target)
 
@@ -151,13 +152,13 @@ class _Finisher:
             return Tags(f'<a href="#{quote(anchor)}">', "</a>")
         if address.startswith("data:"):
             return WITHHELD
-        return self._renderer.citations.tags(self._renderer.links.destination(self._path, address))
+        return self._renderer.citations.tags(self._renderer.targets.destination(self._path, address))
 
     def _picture(self, values: dict[str, str]) -> str:
         address = values.get("src", "")
         shown = address if _EMBEDDED_PICTURE.match(address) else ""
         if address and not (address.startswith("data:") or _ELSEWHERE.match(address)):
-            target = self._renderer.links.destination(self._path, address)
+            target = self._renderer.targets.destination(self._path, address)
             attachment = None if target.fault else self._renderer.attachments.link(target.path)
             shown = attachment.copy if attachment and attachment.is_picture else ""
         if shown:
