@@ -15,9 +15,14 @@ def read_text(path: Path, errors: str = "strict") -> str:
     return path.read_text(encoding="utf-8-sig", errors=errors)
 
 
+def real_path(path: str | os.PathLike[str]) -> Path:
+    """With its symlinks followed. Before Python 3.13, `Path.resolve` raises RuntimeError at a loop."""
+    return Path(os.path.realpath(path))
+
+
 def write_atomically(path: Path, content: bytes | Iterable[bytes]) -> None:
     """Replace or create `path` so that a reader, a kill or a full disk never meets half a file."""
-    path = path.resolve()  # write through a symlink instead of replacing it
+    path = real_path(path)  # write through a symlink instead of replacing it
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     try:

@@ -34,18 +34,23 @@ COMMANDS = {
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() == "ascii" and os.environ.get("PYTHONUTF8") != "1":
+        # A record's file names are UTF-8, and Python settles how it reads names and arguments as it starts.
+        os.execve(sys.executable, sys.orig_argv, {**os.environ, "PYTHONUTF8": "1"})
     # A command builds many small objects and frees none, so collecting them only costs time.
     gc.set_threshold(500_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
 
-    from kbtool import cores
-    from kbtool.cli.app import app
-
-    cores.may_spawn = True
     try:
+        from kbtool import cores
+        from kbtool.cli.app import app
+
+        cores.may_spawn = True
         app(prog_name="kbtool")
+    except KeyboardInterrupt:  # typer handles those that come later
+        sys.exit(130)
     finally:
         gc.freeze()
         try:

@@ -15,6 +15,7 @@ from kbtool.cli.fix import carry_out, print_diff, taking_turns
 from kbtool.cli.progress import delayed_progress
 from kbtool.cli.terminal import Screen, counted, plain, remark
 from kbtool.edit.plan import Plan
+from kbtool.files import real_path
 from kbtool.model import KbtoolError
 from kbtool.schema.root import find_root
 
@@ -37,13 +38,13 @@ def init(
     named = directory.get() or (None if folder else os.environ.get("KBTOOL_RECORD"))
     root = Path(named or ".").expanduser() / Path(folder or ".").expanduser()
     written = start_record(root, example=example)
-    command = "kbtool" if root.resolve() == Path.cwd() else f"kbtool -C {_quoted(root)}"
+    command = "kbtool" if real_path(root) == Path.cwd() else f"kbtool -C {_quoted(root)}"
     if not written:
-        remark(f"{root.resolve()} already holds a record. Nothing was changed.")
+        remark(f"{real_path(root)} already holds a record. Nothing was changed.")
     elif example:
-        remark(f"Copied the example to {root.resolve()}. Try `{command} claims --strength strong`.")
+        remark(f"Copied the example to {real_path(root)}. Try `{command} claims --strength strong`.")
     else:
-        remark(f'Started a record in {root.resolve()}. Add to it with `{command} new CLAIM "TITLE"`.')
+        remark(f'Started a record in {real_path(root)}. Add to it with `{command} new CLAIM "TITLE"`.')
 
 
 def new(
@@ -65,6 +66,9 @@ def new(
     """Takes the next free number, and the folder's _template.md if there is one. Prints the new path."""
     if bibliography and title:
         raise KbtoolError("--from takes its titles from the file. Leave out the TITLE.")
+    for typed in (*(title or ()), *(settings or ())):
+        if typed.encode(errors="replace").decode() != typed:
+            raise KbtoolError(f"`{typed}` is not UTF-8. Set the terminal to UTF-8, and type it again.")
     with taking_turns(find_root(directory.get())):
         plan = _plan_additions(kind, " ".join(title or ()), settings or [], bibliography)
         if diff:

@@ -37,16 +37,11 @@ def fix_findings(record: Record, findings: Sequence[Finding], write: bool) -> No
 
 def _as_they_are_now(record: Record, findings: Sequence[Finding]) -> tuple[Record, Sequence[Finding]]:
     """Another command may have edited the record while this one found them, or waited for its turn."""
-    now = options.current_record(mention_faults=False)
-    if _digests(now) == _digests(record):
+    if record.knowledge.snapshot.is_current():
         return record, findings
+    now = options.current_record(mention_faults=False)
     paths = {finding.path for finding in findings}
     return now, [each for each in now.lint(select={each.rule for each in findings}) if each.path in paths]
-
-
-def _digests(record: Record) -> dict[str, bytes]:
-    snapshot = record.knowledge.snapshot
-    return {path: snapshot.digest(path) for path in snapshot.sources}
 
 
 def taking_turns(root: Path) -> AbstractContextManager[None]:

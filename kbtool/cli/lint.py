@@ -75,6 +75,10 @@ def lint(
 
     file = baseline or record.root / DEFAULT_PATH
     if update_baseline:
+        from kbtool.edit.plan import require_writable
+
+        if baseline is None:
+            require_writable(record.root, DEFAULT_PATH)
         write_baseline(record.knowledge, file, found)
         remark(f"Accepted {counted(len(found), 'finding')} in {baseline or DEFAULT_PATH}. Commit that file.")
         return

@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from kbtool.edit.numbers import folder_of, known_kind, next_codes
 from kbtool.evidence.ledger import RUNS
+from kbtool.files import real_path
 from kbtool.graph.knowledge import Knowledge
 from kbtool.index.walk import is_inside
 from kbtool.model import Document, KbtoolError
@@ -157,5 +158,5 @@ def _readings(knowledge: Knowledge, typed: str) -> list[str]:
     """A path as read from the working directory and then from the root, where that lies within the root."""
     root = knowledge.root
     given = Path(os.path.abspath(typed))
-    paths = [given, given.parent.resolve() / given.name, Path(os.path.normpath(root / typed))]
+    paths = [given, real_path(given.parent) / given.name, Path(os.path.normpath(root / typed))]
     return [path.relative_to(root).as_posix() for path in paths if path.is_relative_to(root)]

@@ -18,6 +18,7 @@ from kbtool.edit.retarget import Move, Retargeter
 from kbtool.edit.rewrite import Rewrite, read_draft
 from kbtool.edit.unfinished import require_no_unfinished_move
 from kbtool.evidence.stamps import REVIEWS, read_stamps, render_stamps
+from kbtool.files import real_path
 from kbtool.graph.knowledge import Knowledge
 from kbtool.model import Document, KbtoolError
 from kbtool.parse.document import HEADING_CODE
@@ -77,7 +78,7 @@ def _require_no_symlink(knowledge: Knowledge, origin: str) -> None:
     if (root / origin).is_symlink():
         raise KbtoolError(f"{origin} is a symlink. Move the file that it leads to.")
     for path in (path for path in snapshot.sources if snapshot.digest(path) == snapshot.digest(origin)):
-        if (root / path).is_symlink() and (root / path).resolve() == (root / origin).resolve():
+        if (root / path).is_symlink() and real_path(root / path) == real_path(root / origin):
             raise KbtoolError(
                 f"{path} is a symlink to {origin}, and would lead nowhere. Remove it for the move."
             )

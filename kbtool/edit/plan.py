@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from kbtool.edit.draft import Untouchable
-from kbtool.files import write_draft
+from kbtool.files import real_path, write_draft
 from kbtool.index.snapshot import Progress
 from kbtool.index.walk import is_inside
 from kbtool.model import KbtoolError
@@ -49,7 +49,7 @@ class Plan:
                 require_writable(self.root, path)
             self._verify(change)
         # Resolved, so as to write through a symlink instead of replacing it.
-        files = [(self.root / change.path).resolve() for change in self.changes]
+        files = [real_path(self.root / change.path) for change in self.changes]
         with _staging_beside(files) as staged:
             with ThreadPoolExecutor(_WRITERS) as pool:
                 for done, _ in enumerate(pool.map(self._stage, self.changes, staged), 1):
@@ -100,7 +100,7 @@ def require_writable(root: Path, path: str) -> None:
     """A read-only file could be replaced within a writable folder, but is meant to stay as it is."""
     if not is_inside(root, path):
         raise Untouchable(f"{path} leads out of the record, so it is not written.")
-    file = Path(os.path.realpath(root / path))
+    file = real_path(root / path)
     folder = next(folder for folder in file.parents if os.path.exists(folder))
     if not folder.is_dir():
         raise Untouchable(f"{path} cannot be written, since {folder.name} is a file.")

@@ -96,9 +96,7 @@ class Retargeter:
         if written[:1] in "#?":
             return path == self._move.origin
         if (base, written) not in self._leads_here:
-            target = self._knowledge.targets.destination(
-                path, written.partition("#")[0].lstrip("<").rstrip(">")
-            )
+            target = self._knowledge.targets.destination(path, written)
             self._leads_here[base, written] = target.path == self._move.origin
         return self._leads_here[base, written]
 

@@ -9,9 +9,11 @@ from enum import StrEnum
 from msgspec import Struct
 
 from kbtool.edit.lock import locked
-from kbtool.evidence.stamps import Stamp, Stamps, change_since, describe_change, write_stamps
+from kbtool.edit.plan import require_writable
+from kbtool.evidence.stamps import REVIEWS, Stamp, Stamps, change_since, describe_change, write_stamps
 from kbtool.graph.citings import Citings
 from kbtool.graph.knowledge import Knowledge
+from kbtool.model import KbtoolError
 
 
 class Side(StrEnum):
@@ -35,6 +37,8 @@ def review(
     """Accept the citations of these documents, rows or pages, or all. Returns the new and changed ones."""
     named = {_id_of(knowledge, name) for name in names}
     with locked(knowledge.root):
+        if not knowledge.snapshot.is_current():  # the stamps of what is new in it would be dropped
+            raise KbtoolError("The record has changed since it was read. Review it again.")
         knowledge.evidence.forget_stamps()  # another review may have added its own since they were read
         reviewing = _Review(knowledge, named, side)
         citers = sorted({*reviewing.citings.citers, *knowledge.evidence.stamps.accepted})
@@ -45,6 +49,7 @@ def review(
             for stamp in versions
         )
         if reviewing.has_changed and not dry_run:
+            require_writable(knowledge.root, REVIEWS)
             write_stamps(knowledge.root, stamps)
             knowledge.evidence.forget_stamps()
     return reviewing.accepted
@@ -58,6 +63,8 @@ class _Review:
         self._knowledge, self._named, self._side = knowledge, named, side
         catalog, sources = knowledge.catalog, knowledge.snapshot.sources
         self._unread = {knowledge.citer(path) for path in knowledge.faulty_files() if path in sources}
+        # A folder that cannot be listed may hold anything that seems to be gone.
+        self._may_be_hidden = any(source.blank and not source.document for source in sources.values())
         self._today = {
             name: (Stamp.of(node),)
             for name, node in catalog.nodes.items()
@@ -71,9 +78,7 @@ class _Review:
         after = {
             cited: versions
             for cited, versions in before.items()
-            # What a file with a fault seems to say, or not to say, must not replace what was accepted.
-            if not self._is_meant(citer, cited)
-            or not self._unread.isdisjoint((citer, cited.partition("#")[0]))
+            if not self._is_meant(citer, cited) or self._is_in_doubt(citer, cited)
         }
         is_check = citer in knowledge.evidence.checks
         for cited in sorted(self.citings.cited(citer)):
@@ -92,6 +97,12 @@ class _Review:
                 self.accepted.append(Accepted(citer, cited, change))
         self.has_changed |= after != before
         return after
+
+    def _is_in_doubt(self, citer: str, cited: str) -> bool:
+        """What a file with a fault seems to say, or not to say, must not replace what was accepted."""
+        code = cited.partition("#")[0]
+        seems_gone = citer not in self.citings.citers or code not in self.citings.citers
+        return citer in self._unread or code in self._unread or (seems_gone and self._may_be_hidden)
 
     def _is_meant(self, citer: str, cited: str) -> bool:
         return (

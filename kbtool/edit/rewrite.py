@@ -15,6 +15,7 @@ from markdown_it.common.utils import normalizeReference
 
 from kbtool.edit.draft import Draft, Splice, Untouchable
 from kbtool.edit.plan import Change, require_writable
+from kbtool.files import real_path
 from kbtool.graph.knowledge import Knowledge
 from kbtool.graph.targets import Fault
 from kbtool.model import Form, Prose
@@ -119,7 +120,7 @@ class Rewrite:
         root = self.knowledge.root
         if not (root / path).is_symlink():
             return False
-        return os.path.relpath((root / path).resolve(), root).replace(os.sep, "/") in self.prose
+        return os.path.relpath(real_path(root / path), root).replace(os.sep, "/") in self.prose
 
     def _spliced(self, path: str) -> Draft:
         draft, splices = self.draft(path), self._splices.get(path, [])

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from kbtool.edit.lock import locked
 from kbtool.edit.plan import Change, Plan
+from kbtool.files import real_path
 from kbtool.model import KbtoolError
 from kbtool.schema.root import CONFIG_FILES
 
@@ -16,7 +17,7 @@ _EXAMPLE_FOLDERS = ("record", "notes")
 
 def start_record(root: Path, *, example: bool = False) -> list[str]:
     """The paths written. None is overwritten, so it can be run again, or after an interruption."""
-    root = root.resolve()
+    root = real_path(root)
     if root.exists() and not root.is_dir():
         raise KbtoolError(f"{root} is not a folder.")
     files = _example_files() if example else {}

@@ -8,6 +8,8 @@ from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
 
+from kbtool.files import real_path
+
 
 def input_files(folder: Path, pattern: str) -> set[Path]:
     """A file, all the files in a folder, or those of each match of a pattern. Python's caches never count."""
@@ -36,7 +38,7 @@ def _matches(start: Path, parts: tuple[str, ...]) -> Iterator[Path]:
             for entry in _entries(start)
             if fnmatch(entry.name, part)
             and (part.startswith(".") or not entry.name.startswith("."))
-            and not (entry.is_symlink() and _leads_back(Path(entry), (start.resolve(),)))
+            and not (entry.is_symlink() and _leads_back(Path(entry), (real_path(start),)))
         ]
     else:
         paths = [start / part]
@@ -48,7 +50,7 @@ def _folders(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
     """`folder` and those under it. `above` are the real places of the folders on the way to it."""
     if os.path.isdir(folder) and not _leads_back(folder, above):
         yield folder
-        above = (*above, folder.resolve())
+        above = (*above, real_path(folder))
         for entry in _entries(folder):
             if not entry.name.startswith(".") and (entry.is_symlink() or entry.is_dir()):
                 yield from _folders(Path(entry), above)

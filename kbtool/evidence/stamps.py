@@ -112,10 +112,15 @@ def read_stamps(root: Path) -> Stamps:
         return Stamps()
     try:
         pairs = json.loads(read_text(file), object_pairs_hook=_Objects().read)
-        return Stamps() if pairs == Stamp() else Stamps.gather(_stamped(pairs))  # `{}` reads as a stamp
+        stamps = Stamps() if pairs == Stamp() else Stamps.gather(_stamped(pairs))  # `{}` reads as a stamp
+        msgspec.json.encode([stamps.readings, list(stamps.accepted)])  # `json` lets half a character through
+        return stamps
     except (OSError, ValueError, TypeError, RecursionError, msgspec.DecodeError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
-        remedy = "after a merge, keep the lines of both sides without the markers; else restore it from git"
+        remedy = (
+            "after a merge, keep the lines of both sides without the markers; "
+            "else restore it from git, and keep JSON formatters off it"
+        )
         raise DamagedStamps(f"{REVIEWS} cannot be read ({cause}); {remedy}") from None
 
 
@@ -146,6 +151,8 @@ def render_stamps(stamps: Stamps) -> Iterator[bytes]:
 def write_stamps(root: Path, stamps: Stamps) -> None:
     """Also tells git to keep the lines of both branches, which often add stamps at the same place."""
     file = root / REVIEWS
+    for draft in file.parent.glob(f".{file.name}.*.tmp"):  # of a review that was killed
+        draft.unlink()
     write_atomically(file, render_stamps(stamps))
     attributes, name = file.with_name(".gitattributes"), file.name.encode()
     lines = attributes.read_bytes().splitlines(keepends=True) if attributes.is_file() else []

@@ -20,7 +20,7 @@ class Citings:
         self._stated = defaultdict(list)
         for edge in knowledge.relations.statements:
             self._stated[edge.source].append(edge)
-        self.citers = list(self._files)
+        self.citers = self._files.keys()
 
     def cited(self, citer: str) -> set[str]:
         names = {edge.target for edge in self._stated.get(citer, ())}

@@ -11,10 +11,11 @@ from urllib.parse import quote, unquote
 
 from msgspec import Struct
 
+from kbtool.files import real_path
 from kbtool.graph.catalog import Catalog
 from kbtool.graph.disk import Disk
 from kbtool.index.snapshot import Snapshot
-from kbtool.model import link_key
+from kbtool.model import Source, link_key
 from kbtool.schema.codes import ROW, canonical, code_in_file_name, is_remote, kind_of
 from kbtool.schema.kinds import PAPER
 
@@ -45,7 +46,7 @@ class Target(Struct, gc=False):
 def relink(written: str, base: str, path: str) -> str:
     """A link's destination, led from the folder `base` to `path`, with its query and fragment as written."""
     bracketed = written.startswith("<")
-    address, *rest = re.split(r"(?=[#?])", written.strip("<>"), maxsplit=1)
+    address, *rest = re.split(r"(?=\?|(?<!&)#)", written.strip("<>"), maxsplit=1)
     above = "/…" * path.split("/").count("..")  # room for a path that leads out of the root
     new = f"/{path}" if address.startswith("/") else posixpath.relpath(f"{above}/{path}", f"{above}/{base}")
     if address.startswith("./") and not new.startswith("../"):
@@ -123,6 +124,9 @@ class Targets:
             written = None if path.startswith("../") else code_in_file_name(posixpath.basename(path))
             named = self.code(canonical(written or "") or "") or Target()
             return Target(named.id, named.document, path, fragment, Fault.NO_FILE)
+        if source is None and path.endswith(".md"):
+            source = self._through_symlinks(path)
+            path = source.path if source else path
         code = source.document.id if source and source.document else ""
         if not fragment:
             return Target(code, code, path)
@@ -133,6 +137,13 @@ class Targets:
             anchors is None or fragment.lower() in anchors or _ALWAYS_AN_ANCHOR.fullmatch(fragment.lower())
         )
         return Target(code, code, path, fragment, None if found else Fault.NO_ANCHOR)
+
+    def _through_symlinks(self, path: str) -> Source | None:
+        """The file of the record that `path` is another name for."""
+        root = self._snapshot.root
+        if not (real := real_path(root / path)).is_relative_to(root):
+            return None
+        return self._snapshot.sources.get(real.relative_to(root).as_posix())
 
     def _code_target(self, written: str) -> Target | None:
         if found := self._catalog.resolve(written):

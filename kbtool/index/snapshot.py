@@ -17,7 +17,7 @@ from kbtool.files import read_text
 from kbtool.index.prose import ProseByPath
 from kbtool.index.store import Entry, Store
 from kbtool.index.walk import Listing
-from kbtool.model import Source
+from kbtool.model import KbtoolError, Source
 from kbtool.schema.kinds import Schema
 from kbtool.schema.root import CONFIG_FILES
 
@@ -50,9 +50,7 @@ class Snapshot:
         unparsed = []
         for path, stamp in listing.stamps.items():
             entry = cached.get(path)
-            if entry is None or not (
-                (stamp and entry.stamp == stamp) or entry.digest == _digest_of(root, path)
-            ):
+            if entry is None or not self._is_unchanged(path, stamp, entry):
                 unparsed.append((path, stamp))
             elif entry.stamp != stamp:
                 entry.stamp = stamp
@@ -74,6 +72,14 @@ class Snapshot:
         }
         self.prose = ProseByPath(self._entries)
 
+    def is_current(self) -> bool:
+        """Whether the record's files are still these, and still read the same."""
+        listing, entries = Listing(self.root, self.schema), self._entries
+        return entries.keys() == {*listing.stamps, *listing.unreadable} and all(
+            not entries[path].digest or self._is_unchanged(path, stamp, entries[path])
+            for path, stamp in listing.stamps.items()
+        )
+
     def without(self, paths: set[str]) -> Snapshot:
         """As if these files were not there."""
         rest = copy(self)
@@ -89,7 +95,10 @@ class Snapshot:
     def text(self, path: str) -> str:
         """The file's text as the parser saw it; empty if it is not among those that could be read."""
         if path in CONFIG_FILES or (path in self.sources and not self.sources[path].blank):
-            return read_text(self.root / path, errors="replace")
+            try:
+                return read_text(self.root / path, errors="replace")
+            except FileNotFoundError:
+                raise KbtoolError(f"{path} has just been moved or removed. Run the command again.") from None
         return ""
 
     def body(self, path: str) -> str:
@@ -117,6 +126,9 @@ class Snapshot:
         if _digest_of(self.root, path) == digest:  # or else it changed while it was read
             store.write({path: Entry("", digest, msgspec.msgpack.encode(made), b"")}, ())
         return made
+
+    def _is_unchanged(self, path: str, stamp: str, entry: Entry) -> bool:
+        return (stamp != "" and entry.stamp == stamp) or entry.digest == _digest_of(self.root, path)
 
     def _parse(self, files: list[tuple[str, str]], progress: Progress | None) -> dict[str, Entry]:
         entries: dict[str, Entry] = {}

@@ -33,23 +33,21 @@ def cache_file(root: Path, name: str) -> Path | None:
         return None
     try:
         folder.mkdir(exist_ok=True)
-        with suppress(FileExistsError), (folder / ".gitignore").open("x") as ignore:
-            ignore.write("*\n")
-        _discard_foreign_caches(folder)
+        if not (mark := folder / f"made-in-{folder.stat().st_ino}").exists():
+            _take_over(folder, mark)
     except OSError:
         return None
     return folder / name if os.access(folder, os.W_OK) else None
 
 
-def _discard_foreign_caches(folder: Path) -> None:
+def _take_over(folder: Path, mark: Path) -> None:
     """SQLite obeys a file's views, triggers and journal, so none is opened that came with a clone or copy."""
-    mark = folder / f"made-in-{folder.stat().st_ino}"
-    if not mark.exists():
-        for pattern in ("made-in-*", "*.db*", "*.json"):
-            for file in folder.glob(pattern):
-                if file != mark or file.is_symlink():
-                    file.unlink(missing_ok=True)
-        mark.touch()
+    for pattern in (".gitignore", "made-in-*", "*.db*", "*.json"):
+        for file in folder.glob(pattern):
+            if file != mark or file.is_symlink():
+                file.unlink(missing_ok=True)
+    (folder / ".gitignore").write_bytes(b"*\n")
+    mark.touch()  # last, so that what a full disk cuts short is done again
 
 
 class Store:

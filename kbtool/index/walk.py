@@ -7,6 +7,7 @@ import stat
 import time
 from pathlib import Path
 
+from kbtool.files import real_path
 from kbtool.schema.kinds import Schema
 from kbtool.schema.root import CONFIG_FILES
 
@@ -18,13 +19,13 @@ _LEADS_OUT = "It is a symlink that leads out of the record. Move its target here
 
 def is_inside(root: Path, path: str | Path) -> bool:
     """Whether `path`, with its symlinks followed, belongs to the record. `record/` itself may be one."""
-    real = Path(os.path.realpath(root / path))
+    real = real_path(root / path)
     return real.is_relative_to(root) or real.is_relative_to(os.path.realpath(root / "record"))
 
 
 def is_hidden(root: Path, path: str | Path) -> bool:
     """Whether `path`, which is inside the record, is or leads to a private file such as `.env`."""
-    real = Path(os.path.realpath(root / path))
+    real = real_path(root / path)
     base = root if real.is_relative_to(root) else os.path.realpath(root / "record")
     return any(part.startswith(".") for part in (*Path(path).parts, *real.relative_to(base).parts))
 
@@ -49,7 +50,7 @@ class Listing:
         self._declared = (*schema.folders, "notes", *schema.journals)
         for folder in self._declared:
             if os.path.isdir(path := root / folder):
-                (self._folders if path.resolve() == path else self._linked).append(folder)
+                (self._folders if real_path(path) == path else self._linked).append(folder)
         for entry in os.scandir(root):
             if entry.name.lower() == "readme.md":
                 self._add_file(entry, entry.name)

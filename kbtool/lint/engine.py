@@ -9,6 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from kbtool.files import real_path
 from kbtool.graph.knowledge import Knowledge
 from kbtool.lint.excuses import Excuses
 from kbtool.lint.rules import RULES, find_rules
@@ -54,7 +55,7 @@ def _relative(knowledge: Knowledge, given: str | os.PathLike[str]) -> str:
     """A path from the working directory or from the root, or a code, as findings spell it."""
     root = knowledge.root
     for path in (Path(os.path.abspath(given)), root / given):
-        for spelt in (Path(os.path.normpath(path)), path.parent.resolve() / path.name, path.resolve()):
+        for spelt in (Path(os.path.normpath(path)), real_path(path.parent) / path.name, real_path(path)):
             if os.path.lexists(spelt) and spelt.is_relative_to(root):
                 return spelt.relative_to(root).as_posix()
     catalog = knowledge.catalog

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from kbtool.evidence.sources import Sources
-from kbtool.files import write_atomically
+from kbtool.files import real_path, write_atomically
 from kbtool.graph.knowledge import Knowledge
 from kbtool.model import KbtoolError
 from kbtool.schema.root import CONFIG_FILES
@@ -17,7 +17,7 @@ class Destination:
     """Refuses at once, before the work of making the content."""
 
     def __init__(self, knowledge: Knowledge, file: str | os.PathLike[str]) -> None:
-        self._path = Path(os.path.realpath(file))
+        self._path = real_path(file)
         if self._path.exists() and not self._path.is_file():
             raise KbtoolError(f"{file} is there already and is not a plain file. Give another name.")
         if _is_of_record(knowledge, self._path):
@@ -70,4 +70,4 @@ def _same(first: Path, second: Path) -> bool:
     try:
         return first.samefile(second)
     except OSError:
-        return first == Path(os.path.realpath(second))
+        return first == real_path(second)

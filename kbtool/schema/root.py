@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
+from kbtool.files import real_path
 from kbtool.model import KbtoolError
 
 CONFIG_FILES = ("luria.yaml", "kbtool.yaml")  # a later one is laid over an earlier one
@@ -13,7 +14,7 @@ CONFIG_FILES = ("luria.yaml", "kbtool.yaml")  # a later one is laid over an earl
 def find_root(given: str | os.PathLike[str] | None = None) -> Path:
     """`given`, else `KBTOOL_RECORD`, else the nearest ancestor that holds a record."""
     named = given or os.environ.get("KBTOOL_RECORD")
-    start = Path(os.path.realpath(os.path.expanduser(named or ".")))
+    start = real_path(os.path.expanduser(named or "."))
     if not start.is_dir():
         raise KbtoolError(f"{named} is not a folder.")
     # A named folder is taken at its word, though it may be `record/` itself.

@@ -3,6 +3,7 @@ import subprocess
 
 import pytest
 
+from kbtool.model import KbtoolError
 from tests.evidence.checks import edit
 
 STAMPS = "record/reviews.json"
@@ -195,3 +196,34 @@ def test_an_edit_of_the_stamps_themselves_is_seen(folder, claim):
     assert suspects(folder) == []
     edit(folder.root / STAMPS, "About CLAIM-002", "About CLAIM-00Z")
     assert suspects(folder) == [("CLAIM-003.md", 5)]
+
+
+def test_the_stamps_of_a_folder_that_cannot_be_read_are_kept(folder, claim, tmp_path):
+    before = (folder.root / STAMPS).read_bytes()
+    (folder.root / "notes").rename(tmp_path / "elsewhere")
+    (folder.root / "notes").symlink_to(tmp_path / "elsewhere")
+    assert folder.findings() == [("unreadable-file", "notes", 1)]
+    assert folder.run("review").exit_code == 0
+    assert (folder.root / STAMPS).read_bytes() == before
+
+
+def test_a_review_of_a_record_that_has_changed_since_writes_nothing(folder, claim):
+    opened = folder.open()
+    assert folder.run("mv", "notes/idea.md", "notes/plan.md").exit_code == 0
+    with pytest.raises(KbtoolError, match="has changed"):
+        opened.review()
+    assert "notes/plan.md cites" in (folder.root / STAMPS).read_text()
+
+
+@pytest.mark.parametrize(("name", "command"), [("reviews", "review"), ("baseline", "lint --update-baseline")])
+def test_nothing_is_written_through_a_symlink_that_leads_out(folder, tmp_path, name, command):
+    folder.document("CLAIM-001")
+    folder.document("CLAIM-002", body="CLAIM-001")
+    (folder.root / f"record/{name}.json").symlink_to(tmp_path / "out.json")
+    assert "leads out of the record" in folder.run(*command.split()).stderr
+    assert not (tmp_path / "out.json").exists()
+
+
+def test_half_a_character_in_a_stamp_is_one_finding(folder, claim):
+    edit(folder.root / STAMPS, "About CLAIM-002", r"\ud83d")
+    assert folder.findings() == [("unreadable-file", "reviews.json", 1)]

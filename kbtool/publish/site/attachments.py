@@ -10,6 +10,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
+from kbtool.files import real_path
 from kbtool.index.walk import is_hidden, is_inside
 from kbtool.publish.site.addresses import Addresses, file_name
 from kbtool.publish.site.svg import inert_svg
@@ -90,7 +91,7 @@ class Attachments:
         file = self._root / path
         if not (os.path.isfile(file) and os.access(file, os.R_OK) and is_inside(self._root, path)):
             return False
-        real = Path(os.path.realpath(file))
+        real = real_path(file)
         hidden = is_hidden(self._root, path)
         return not (hidden or real.is_relative_to(self._site_folder) or real.stat().st_size > MAX_BYTES)
 

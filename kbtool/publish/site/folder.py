@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from kbtool.files import read_text, write_atomically
+from kbtool.files import read_text, real_path, write_atomically
 from kbtool.graph.knowledge import Knowledge
 from kbtool.model import KbtoolError
 from kbtool.publish.destination import record_folder_of
@@ -21,7 +21,7 @@ class SiteFolder:
     """Names are listed before their files are written, so an interrupted build leaves nothing unlisted."""
 
     def __init__(self, knowledge: Knowledge, path: Path) -> None:
-        self.path = Path(os.path.realpath(path))
+        self.path = real_path(path)
         if name := record_folder_of(knowledge, self.path):
             raise KbtoolError(f"{path} lies in {name}/, which is part of the record. Name another folder.")
         if self.path.exists() and not self.path.is_dir():

@@ -18,7 +18,7 @@ from dulwich.ignore import IgnoreFilter, Pattern, default_user_ignore_filter_pat
 from dulwich.index import Index
 from dulwich.object_format import get_object_format
 
-from kbtool.files import repository_of
+from kbtool.files import real_path, repository_of
 from kbtool.model import KbtoolError
 
 _Rule = tuple[int, Pattern]  # with the depth of the folder to which it is relative
@@ -33,7 +33,7 @@ class Ignored:
     def __contains__(self, path: object) -> bool:
         """By its own name, or by that of the file to which a symlink leads."""
         file = self._root / str(path)
-        return any(map(self._is_ignored, {file, Path(os.path.realpath(file))}))
+        return any(map(self._is_ignored, {file, real_path(file)}))
 
     def _is_ignored(self, file: Path) -> bool:
         top = self._top(file.parent)
@@ -110,7 +110,7 @@ class _WorkTree:
         return [(depth, pattern) for pattern in IgnoreFilter(lines, self._any_case).patterns]
 
     def _read_config(self, common: Path) -> StackedConfig:
-        here = Path(os.path.realpath(self._own)).as_posix()
+        here = real_path(self._own).as_posix()
 
         def glob(condition: str) -> str:
             return "*" + os.path.expanduser(condition) + "*" * condition.endswith("/")
