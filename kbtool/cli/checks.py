@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import msgspec
 import typer
 
-from kbtool.cli import options
+from kbtool.cli import completion, options
 from kbtool.cli.run_report import INDENT, heading, measurements
 from kbtool.cli.table import Column, Format, print_rows
 from kbtool.cli.terminal import Screen, counted, remark
@@ -18,7 +18,11 @@ from kbtool.publish.tables import check_row
 
 CheckCodes = Annotated[
     list[str] | None,
-    typer.Argument(metavar="CODE", help="These checks, or the checks of these claims or documents."),
+    typer.Argument(
+        metavar="CODE",
+        autocompletion=completion.codes,
+        help="These checks, or the checks of these claims or documents.",
+    ),
 ]
 
 
@@ -26,7 +30,11 @@ def checks(
     codes: CheckCodes = None,
     state: Annotated[
         list[str] | None,
-        typer.Option(metavar="STATE", help="pass, untested, stale, vacuous, error or fail. Repeatable."),
+        typer.Option(
+            metavar="STATE",
+            autocompletion=completion.words(State),
+            help="pass, untested, stale, vacuous, error or fail. Repeatable.",
+        ),
     ] = None,
     measured: Annotated[
         bool, typer.Option("--measured", help="Show each expectation with its values.")
@@ -57,7 +65,12 @@ def checks(
 
 
 def runs(
-    code: Annotated[str, typer.Argument(metavar="CODE", help="A check, or a claim that checks test.")],
+    code: Annotated[
+        str,
+        typer.Argument(
+            metavar="CODE", autocompletion=completion.codes, help="A check, or a claim that checks test."
+        ),
+    ],
     form: options.FormatOption = Format.TABLE,
     json: options.JsonOption = False,
 ) -> None:

@@ -7,14 +7,19 @@ from typing import Annotated
 
 import typer
 
-from kbtool.cli import options
+from kbtool.cli import completion, options
 from kbtool.graph.views import Outlook
 from kbtool.publish.notations import Notation, in_pieces, write_view
 
 
 def graph(
     code: Annotated[
-        str | None, typer.Argument(metavar="[CODE]", help="A document or row. Without one, the whole record.")
+        str | None,
+        typer.Argument(
+            metavar="[CODE]",
+            autocompletion=completion.codes,
+            help="A document or row. Without one, the whole record.",
+        ),
     ] = None,
     depth: Annotated[
         int | None,

@@ -10,8 +10,8 @@ from typing import Annotated
 import typer
 
 from kbtool.api import Record
+from kbtool.cli import completion, options
 from kbtool.cli import findings as formats
-from kbtool.cli import options
 from kbtool.cli.table import Column, Format, print_json, print_object, print_rows
 from kbtool.cli.terminal import Screen, counted, remark
 from kbtool.files import repository_of
@@ -38,10 +38,17 @@ def lint(
         bool, typer.Option("--diff", help="Show what --fix would change, and write nothing.")
     ] = False,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
-    select: Annotated[list[str] | None, typer.Option(metavar="RULE", help="Only these rules.")] = None,
-    ignore: Annotated[list[str] | None, typer.Option(metavar="RULE", help="Not these rules.")] = None,
+    select: Annotated[
+        list[str] | None,
+        typer.Option(metavar="RULE", autocompletion=completion.rules, help="Only these rules."),
+    ] = None,
+    ignore: Annotated[
+        list[str] | None,
+        typer.Option(metavar="RULE", autocompletion=completion.rules, help="Not these rules."),
+    ] = None,
     explain: Annotated[
-        str | None, typer.Option(metavar="RULE", help="Explain a rule, with examples.")
+        str | None,
+        typer.Option(metavar="RULE", autocompletion=completion.rules, help="Explain a rule, with examples."),
     ] = None,
     summary: Annotated[bool, typer.Option("--summary", help="Count the findings by rule instead.")] = False,
     baseline: Annotated[

@@ -4,24 +4,42 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable
+from enum import StrEnum
 from typing import Annotated, Any
 
 import typer
 
 from kbtool.api import Record
+from kbtool.cli import completion
 from kbtool.cli.app import directory
 from kbtool.cli.progress import delayed_progress
 from kbtool.cli.table import Format
 from kbtool.cli.terminal import counted, remark
+from kbtool.model import Standing, Strength
+from kbtool.model.check import State
 
 
-def _filter(name: str, meaning: str) -> Any:
-    return typer.Option(f"--{name}", metavar=name.upper(), help=f"{meaning} Repeatable.", show_default=False)
+def _filter(name: str, meaning: str, choices: type[StrEnum] | None = None) -> Any:
+    return typer.Option(
+        f"--{name}",
+        metavar=name.upper(),
+        help=f"{meaning} Repeatable.",
+        show_default=False,
+        autocompletion=completion.words(choices) if choices else None,
+    )
 
 
-Code = Annotated[str, typer.Argument(metavar="CODE", help="A document or row, such as LIT-7 or NOTE-3#C1.")]
+Code = Annotated[
+    str,
+    typer.Argument(
+        metavar="CODE", autocompletion=completion.codes, help="A document or row, such as LIT-7 or NOTE-3#C1."
+    ),
+]
 Codes = Annotated[
-    list[str] | None, typer.Argument(metavar="CODE", help="Only the claims of these documents or rows.")
+    list[str] | None,
+    typer.Argument(
+        metavar="CODE", autocompletion=completion.codes, help="Only the claims of these documents or rows."
+    ),
 ]
 FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Short for --format json.")]
@@ -31,20 +49,24 @@ KindOption = Annotated[list[str] | None, _filter("kind", "The document's kind, s
 
 _CLAIM_FILTERS = {
     "strength": Annotated[
-        list[str] | None, _filter("strength", "strong, moderate, weak, mixed, unsupported or unrated.")
+        list[str] | None,
+        _filter("strength", "strong, moderate, weak, mixed, unsupported or unrated.", Strength),
     ],
     "min_strength": Annotated[
         str | None,
         typer.Option(
-            "--min-strength", metavar="STRENGTH", help="This or stronger; a mixed claim by its weakest part."
+            "--min-strength",
+            metavar="STRENGTH",
+            autocompletion=completion.words(Strength),
+            help="This or stronger; a mixed claim by its weakest part.",
         ),
     ],
     "standing": Annotated[
         list[str] | None,
-        _filter("standing", "holds, provisional, contested, undermined, failing or retired."),
+        _filter("standing", "holds, provisional, contested, undermined, failing or retired.", Standing),
     ],
     "evidence": Annotated[
-        list[str] | None, _filter("evidence", "pass, untested, stale, vacuous, error or fail.")
+        list[str] | None, _filter("evidence", "pass, untested, stale, vacuous, error or fail.", State)
     ],
     "status": StatusOption,
     "tag": TagOption,

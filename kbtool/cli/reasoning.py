@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from kbtool.cli import options
+from kbtool.cli import completion, options
 from kbtool.cli.table import Column, Format, print_rows, table_lines
 from kbtool.cli.terminal import Screen, counted, plain, remark
 from kbtool.graph.support import Affected, Support
@@ -116,8 +116,10 @@ def _abridged(path: list[str]) -> str:
 
 
 def path(
-    start: Annotated[str, typer.Argument(metavar="A", help="A document or row.")],
-    end: Annotated[str, typer.Argument(metavar="B", help="Another.")],
+    start: Annotated[
+        str, typer.Argument(metavar="A", autocompletion=completion.codes, help="A document or row.")
+    ],
+    end: Annotated[str, typer.Argument(metavar="B", autocompletion=completion.codes, help="Another.")],
     form: options.FormatOption = Format.TABLE,
     json: options.JsonOption = False,
 ) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from kbtool.cli import options
+from kbtool.cli import completion, options
 from kbtool.cli.table import Column, Format, print_rows
 from kbtool.cli.terminal import counted, remark
 from kbtool.edit.review import Side
@@ -16,7 +16,11 @@ from kbtool.evidence.stamps import REVIEWS
 def review(
     codes: Annotated[
         list[str] | None,
-        typer.Argument(metavar="CODE", help="Only citations from or to these documents, rows or pages."),
+        typer.Argument(
+            metavar="CODE",
+            autocompletion=completion.codes,
+            help="Only citations from or to these documents, rows or pages.",
+        ),
     ] = None,
     side: Annotated[
         Side,

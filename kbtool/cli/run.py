@@ -16,6 +16,7 @@ from kbtool.cli.run_report import INDENT, heading, measurements
 from kbtool.cli.table import Column, Format, print_rows
 from kbtool.cli.terminal import Screen, counted, plain, remark
 from kbtool.model import KbtoolError
+from kbtool.model.check import State
 
 if TYPE_CHECKING:
     from kbtool.evidence.report import CheckReport
@@ -189,4 +190,5 @@ def _remark_on(amiss: list[CheckReport]) -> None:
     sys.stdout.flush()
     for check in amiss:
         why = "; ".join(check.reasons) or f"it is expected to {check.expected}"
-        remark(f"{check.code} still stands at {check.state}: {why}. See `kbtool runs {check.code}`.")
+        remedy = "Try again with `kbtool run" if check.state is State.ERROR else "See `kbtool runs"
+        remark(f"{check.code} still stands at {check.state}: {why}. {remedy} {check.code}`.")

@@ -74,6 +74,6 @@ class Author:
 
 
 def _slug(title: str) -> str:
-    letters = re.sub(r"[\u0300-\u036f'’]", "", unicodedata.normalize("NFKD", title.lower()))
+    letters = re.sub(r"[\u0300-\u036f'’]", "", unicodedata.normalize("NFKD", title.casefold()))
     words = textwrap.wrap(" ".join(re.findall("[a-z0-9]+", letters)), _SLUG_LENGTH)
     return "".join(f"-{line.replace(' ', '-')}" for line in words[:1])

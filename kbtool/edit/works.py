@@ -18,6 +18,7 @@ from kbtool.edit.template import Template
 from kbtool.graph.knowledge import Knowledge
 from kbtool.index.snapshot import Progress
 from kbtool.model import KbtoolError
+from kbtool.schema.identifiers import find_identifiers
 from kbtool.schema.kinds import CHECK
 
 _MATHS_OR_MARKUP = re.compile(r"(\$(?!\s)[^$]+(?<!\s)\$(?!\d))|^[#>~`]|[\[<]|(?<=\])\(")
@@ -56,6 +57,8 @@ def plan_import(
         else:
             held.code = next(codes)
             shelf.add(held)
+            if fields.get("doi") and not find_identifiers({"doi": fields["doi"]}):
+                remarks.append(f"{held.code} has no `doi`: that of {key}, `{fields['doi']}`, is no DOI.")
             author.add(held.code, _values(work, wants_surname), _abstract(fields.get("abstract", "")))
     plan = author.plan()
     plan.remarks += remarks

@@ -93,4 +93,7 @@ def printable(text: str) -> str:
 
 
 def install_hint(extra: str) -> str:
-    return f'install the `{extra}` extra: run `pip install ".[{extra}]"` in a clone of kbtool'
+    return (
+        f'install the `{extra}` extra: `pip install ".[{extra}]"` in a clone of kbtool, '
+        f'or `pip install "kbtool[{extra}] @ URL"` with the URL of its repository or wheel'
+    )

@@ -1,4 +1,5 @@
 import os
+import shlex
 import subprocess
 import sys
 
@@ -57,3 +58,23 @@ def test_a_link_under_another_name_of_a_document_cites_it_and_follows_it(folder)
     folder.run("mv", "CLAIM-1", "CLAIM-7")
     assert page.read_text().startswith("[x](../record/CLAIM-007.md)")
     assert folder.findings() == []
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("why CLA", ["CLAIM-001"]),
+        ("path LIT-001 L", ["LIT-001"]),
+        ("claims --strength m", ["moderate", "mixed"]),
+        ("checks --state v", ["vacuous"]),
+        ("lint --explain old", ["old-code"]),
+    ],
+)
+def test_the_tab_key_offers_codes_rules_and_words(folder, typed, offered):
+    folder.document("CLAIM-001")
+    folder.document("LIT-001")
+    words = ["kbtool", "-C", str(folder.root), *typed.split()]
+    asked = {"COMP_WORDS": shlex.join(words), "COMP_CWORD": str(len(words) - 1)}
+    environment = os.environ | asked | {"_KBTOOL_COMPLETE": "complete_bash"}
+    said = subprocess.check_output([sys.executable, "-m", "kbtool"], env=environment, text=True)
+    assert said.split() == offered

@@ -169,3 +169,8 @@ def test_a_file_that_cannot_be_read_whole_imports_nothing(folder, text, reason):
     result = imported(folder, text)
     assert (result.exit_code, works(folder)) == (2, [])
     assert reason in result.stderr
+
+
+def test_a_doi_that_is_none_is_named(folder):
+    file = folder.write("refs.bib", "@article{key, title={Depth}, doi={10.1/x}}")
+    assert "`10.1/x`, is no DOI" in folder.run("new", "LIT", "--from", file).stderr
