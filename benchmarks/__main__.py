@@ -24,7 +24,7 @@ def main() -> None:
     parser.add_argument("--rivals", type=Path, required=True, help="the folder that holds luria and lychee")
     parser.add_argument("--sizes", type=int, nargs="+", default=[100, 4000, 40_000], metavar="DOCUMENTS")
     parser.add_argument("--seed", type=int, default=random.randrange(10**6), help="default: a new one")
-    parser.add_argument("--limit", type=float, default=90, help="seconds after which luria is stopped")
+    parser.add_argument("--limit", type=float, default=150, help="seconds after which luria is stopped")
     parser.add_argument("--json", type=Path, default=Path("benchmarks/results.json"), metavar="FILE")
     parser.add_argument("--no-torch", action="store_true", help="leave out the sampler and the trials")
     parser.add_argument(
