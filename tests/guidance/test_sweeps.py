@@ -41,6 +41,8 @@ def test_the_shared_pass_equals_the_networks_own_in_float32(
     z: Tensor, depth: int, skip: bool, onednn: bool, monkeypatch: pytest.MonkeyPatch
 ) -> None:
     monkeypatch.setattr(torch.backends.mkldnn, "enabled", onednn)
+    if torch.backends.cpu.get_cpu_capability() == "AVX2":  # where the fused layers work too, if slowly
+        monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX512")
     network = FreeNetwork(10, 3, generator=seeded(0), width=24, depth=depth, skip=skip)
     assert can_share(network)
     assert_sweep_is_one_run_for_each_weight(network, z.float(), chunk=5)
