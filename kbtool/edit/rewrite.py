@@ -9,6 +9,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property
 from urllib.parse import unquote
 
 from markdown_it.common.utils import normalizeReference
@@ -52,12 +53,16 @@ class Rewrite:
         self, knowledge: Knowledge, renames: Mapping[str, str], *, writable_only: bool = False
     ) -> None:
         self.knowledge = knowledge
-        self.prose: dict[str, Prose] = dict(knowledge.snapshot.prose)
         self.refused: dict[str, str] = {}
         self._renames = renames  # each code or alias that is being replaced, with its successor
         self._writable_only = writable_only
         self._originals: dict[str, Draft] = {}
         self._splices: dict[str, list[Splice]] = defaultdict(list)  # sorted
+
+    @cached_property
+    def prose(self) -> dict[str, Prose]:
+        """Of the files whose links are kept in step. `mv` adds those that lie outside the record."""
+        return dict(self.knowledge.snapshot.prose)
 
     @contextmanager
     def guarding(self, path: str) -> Iterator[None]:

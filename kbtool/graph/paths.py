@@ -30,9 +30,7 @@ def find_path(knowledge: Knowledge, start: Node, end: Node) -> list[Hop]:
     """A shortest chain of reliance if there is one, else of any relations and citations. Empty if none."""
     stated = list(stated_arcs(knowledge))
     reliance = [arc for arc in stated if arc.relation in (ROW_OF, *knowledge.schema.reliance)]
-    premises = defaultdict(list)
-    for arc in reliance:
-        premises[arc.source].append(arc.target)
+    premises = knowledge.relations.premises
     if names := _shortest(premises, start.id, end.id) or _shortest(premises, end.id, start.id)[::-1]:
         return _hops(knowledge, names, reliance)
     names = _shortest(_neighbours(knowledge, stated), start.id, end.id)

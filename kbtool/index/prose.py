@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
 
 from msgspec import Raw, Struct
 from msgspec.msgpack import Decoder
@@ -26,7 +25,7 @@ class _Directives(Struct):
     directives: list[Directive]
 
 
-_whole = lru_cache(maxsize=8)(Decoder(Prose).decode)  # rules ask for one file many times in a row
+_whole = Decoder(Prose).decode
 _skim = Decoder(Skim).decode
 _citation = Decoder(Citation).decode
 _directives = Decoder(_Directives).decode

@@ -17,7 +17,7 @@ from kbtool.model import Citation, Finding, Form, Replacement, Severity
 from kbtool.schema.kinds import is_within
 from kbtool.spelling import nearest
 
-_MOST_COMPARED = 300  # headings, and rows, for a suggestion
+_MOST_COMPARED = 1000  # headings, and rows, for a suggestion
 
 
 def broken_links(knowledge: Knowledge) -> Iterator[Finding]:

@@ -15,9 +15,7 @@ def wrong_targets(knowledge: Knowledge) -> Iterator[Finding]:
     nodes, may_name = knowledge.catalog.nodes, knowledge.schema.may_name
     for edge in knowledge.relations.statements:
         relation, node = edge.declared, nodes.get(edge.target)
-        if node is None or (type(node) is Document and node.kind in relation.targets):
-            continue  # nearly all, which spares them the call
-        if not may_name(edge.document.kind, edge.name, node):
+        if node and not may_name(edge.document.kind, edge.name, node):
             allowed = " or ".join([*relation.targets, *["table row"] * relation.rows])
             found = "table row" if isinstance(node, Row) else node.kind
             message = f"`{edge.name}` may name a {allowed}, and {node.id} is a {found}. Name another."
